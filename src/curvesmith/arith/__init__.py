@@ -1,0 +1,1 @@
+"""Reference arithmetic on plain integers. It knows no hardware."""

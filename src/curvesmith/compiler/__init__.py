@@ -1,0 +1,1 @@
+"""Tracing, scheduling and register allocation, for any machine description."""

@@ -1,0 +1,1 @@
+"""What a user receives: Verilog and the files around it."""

@@ -1,0 +1,1 @@
+"""Group-law formulae, each written once over any field type."""

@@ -1,0 +1,1 @@
+"""Engines: units, storage and a sequencer, each with its encoder."""

@@ -1,0 +1,1 @@
+"""The register map, the word port and the buses."""

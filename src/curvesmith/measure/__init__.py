@@ -1,0 +1,1 @@
+"""Area, timing and power of the emitted Verilog."""

@@ -1,0 +1,1 @@
+"""Control flow around the formulae: ladders, inversion and protocols."""

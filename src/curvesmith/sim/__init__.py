@@ -1,0 +1,1 @@
+"""A simulated core behind its host port."""

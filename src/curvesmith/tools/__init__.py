@@ -1,0 +1,1 @@
+"""The one place that runs outside programs, and their cache."""
