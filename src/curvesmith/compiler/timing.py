@@ -1,0 +1,69 @@
+"""Cycle counts and nesting depths, read from a program's control flow."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from curvesmith.compiler import ir
+from curvesmith.compiler.ir import BasicBlock, Program
+
+
+def success_cycles(
+    entry: BasicBlock, cost: Callable[[BasicBlock], int], counts: Mapping[str, int] | None = None
+) -> int | None:
+    """Cycles from `entry` when every check passes, or None if the path depends on data.
+
+    `cost` gives the cycles of one pass through a block, and `counts` the named loop counts.
+    """
+    total, block = 0, entry
+    loops: list[tuple[int, int]] = []
+    returns: list[BasicBlock] = []
+    while True:
+        total += cost(block)
+        match block.exit:
+            case ir.Jump(target) | ir.Branch(_, target, _, True):
+                block = target
+            case ir.Loop(passes, block):
+                loops.append((total, (counts or {})[passes] if isinstance(passes, str) else passes))
+            case ir.Repeat(_, block):
+                start, repeats = loops.pop()
+                total = start + repeats * (total - start)
+            case ir.Call(block, after):
+                returns.append(after)
+            case ir.Return():
+                block = returns.pop()
+            case ir.Finish():
+                return total
+            case _:
+                return None
+
+
+def nesting(program: Program) -> tuple[int, int]:
+    """How many loop counters and return addresses are needed at once."""
+
+    @cache
+    def depths(start: BasicBlock) -> tuple[int, int]:
+        loops = calls = 0
+        level = {start: 0}
+        pending = [start]
+        while pending:
+            block = pending.pop()
+            here = level[block]
+            loops = max(loops, here)
+            following = [(successor, here) for successor in block.successors()]
+            match block.exit:
+                case ir.Loop(_, body):
+                    following = [(body, here + 1)]
+                case ir.Repeat(_, after):
+                    following = [(after, here - 1)]
+                case ir.Call(routine, after):
+                    inner_loops, inner_calls = depths(routine)
+                    loops, calls = max(loops, here + inner_loops), max(calls, inner_calls + 1)
+                    following = [(after, here)]
+            for successor, depth in following:
+                if successor not in level:
+                    level[successor] = depth
+                    pending.append(successor)
+        return loops, calls
+
+    found = [depths(entry) for entry in program.entries.values()]
+    return max(loops for loops, _ in found), max(calls for _, calls in found)

@@ -1,0 +1,68 @@
+"""Every design by name, and the checking of a user's choices against them."""
+
+from collections.abc import Mapping
+from importlib import import_module
+
+from curvesmith.arith.catalogue import find_curve
+from curvesmith.arith.curves import Curve
+from curvesmith.designs.core import Core, Design, Spec
+from curvesmith.designs.settings import suggestion
+from curvesmith.errors import InputError
+
+# Each has a tuple `DESIGNS`. Where two share a name, the first gives the default curve.
+_MODULES: tuple[str, ...] = ()
+
+
+def all_designs() -> list[Design]:
+    return [
+        design
+        for module in _MODULES
+        for design in import_module(f"curvesmith.designs.{module}").DESIGNS
+    ]
+
+
+def _variants(name: str) -> list[Design]:
+    name = name.strip().lower().replace("_", "-")
+    variants = [design for design in all_designs() if design.name == name]
+    if not variants:
+        known = dict.fromkeys(design.name for design in all_designs())
+        raise InputError(f"there is no design {name!r}; {suggestion(name, known)}")
+    return variants
+
+
+def _design_for(name: str, curve: Curve) -> Design:
+    variants = _variants(name)
+    for design in variants:
+        if design.family == curve.family:
+            return design
+    families = " or ".join(design.family for design in variants)
+    raise InputError(
+        f"design {variants[0].name} takes {families} curves, "
+        f"and {curve.name} is a {curve.family} curve"
+    )
+
+
+def resolve(
+    name: str, curve: Curve | str | None = None, settings: Mapping[str, object] | None = None
+) -> Spec:
+    """Checks a design name, a curve and settings, and fills in the defaults."""
+    if curve is None:
+        curve = _variants(name)[0].default_curve
+    if isinstance(curve, str):
+        curve = find_curve(curve)
+    design = _design_for(name, curve)
+    known = {setting.name: setting for setting in design.settings(curve)}
+    values = {setting.name: setting.default for setting in known.values()}
+    for key, value in (settings or {}).items():
+        key = key.strip().lower()
+        if key not in known:
+            raise InputError(
+                f"design {design.name} has no setting {key!r}; {suggestion(key, known)}"
+            )
+        values[key] = known[key].parse(value)
+    return Spec(design.name, curve, values)
+
+
+def build(spec: Spec) -> Core:
+    """Compiles the programs and assembles the core."""
+    return _design_for(spec.design, spec.curve).build(spec)

@@ -1,0 +1,105 @@
+"""The kinds of setting that a design takes, each with its parser."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from curvesmith.errors import InputError
+
+SettingValue = int | str | tuple[str, ...]
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word: the nearest known one, or all of them."""
+    known = list(known)
+    close = get_close_matches(word, known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+
+
+def _word(value: object) -> str:
+    return str(value).strip().lower()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few values. The first is the default."""
+
+    name: str
+    values: tuple[int | str, ...]
+    meaning: str
+
+    @property
+    def default(self) -> SettingValue:
+        return self.values[0]
+
+    def describe(self) -> str:
+        return "|".join(map(str, self.values))
+
+    def parse(self, value: object) -> SettingValue:
+        for known in self.values:
+            if _word(value) == str(known):
+                return known
+        raise InputError(f"{self.name}={_word(value)!r} is not one of {self.describe()}")
+
+
+@dataclass(frozen=True)
+class Number:
+    """A whole number within bounds."""
+
+    name: str
+    default: int
+    low: int
+    high: int
+    meaning: str
+
+    def describe(self) -> str:
+        return f"{self.default} ({self.low}..{self.high})"
+
+    def parse(self, value: object) -> SettingValue:
+        text = _word(value)
+        if not re.fullmatch(r"[0-9]{1,9}", text) or not self.low <= int(text) <= self.high:
+            raise InputError(
+                f"{self.name}={text!r} is not a whole number from {self.low} to {self.high}"
+            )
+        return int(text)
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Some of a few names, as a list or separated by commas; also `all`, and `none` if allowed."""
+
+    name: str
+    values: tuple[str, ...]
+    default: tuple[str, ...]
+    meaning: str
+
+    def describe(self) -> str:
+        names = ",".join(self.values)
+        return names if self.default else "|".join(filter(None, ("none", "all", names)))
+
+    def parse(self, value: object) -> SettingValue:
+        parts = value if isinstance(value, list | tuple) else str(value).split(",")
+        words = [_word(part) for part in parts if _word(part)]
+        if words == ["all"] and self.values:
+            return self.values
+        if words in ([], ["none"]):
+            if self.default:
+                raise InputError(f"{self.name} needs at least one of {', '.join(self.values)}")
+            return ()
+        for word in words:
+            if word not in self.values:
+                hint = suggestion(word, self.values or ["none"])
+                raise InputError(f"{self.name} has no {word!r} on this design; {hint}")
+        return tuple(known for known in self.values if known in words)
+
+
+Setting = Choice | Number | Subset
+
+
+def common_settings(ops: tuple[str, ...], countermeasures: tuple[str, ...] = ()) -> list[Setting]:
+    """The settings that every design has."""
+    return [
+        Subset("ops", ops, ops, "the operations to build"),
+        Subset("countermeasures", countermeasures, (), "defences against leakage and faults"),
+    ]

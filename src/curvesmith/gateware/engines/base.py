@@ -1,0 +1,41 @@
+"""What every engine shows to the host port."""
+
+from typing import Any
+
+from amaranth.lib.wiring import In, Out
+
+from curvesmith.gateware.block import Block, Role
+
+
+class Engine(Block):
+    """An engine: it holds the operands, runs one command at a time, and wipes itself.
+
+    - `start` pulses, only while idle, with a supported `operation`.
+    - `abort` pulses at any time. Then, as after reset, the engine wipes secrets and results.
+    - `done` pulses once in the last cycle of a command or a wipe. `status` is read only then.
+    - `access` is held, only while idle and for a slot and word of the layout, until `ack`, which
+      may come in the same cycle. `rdata` is read only then. `access` may stay high for the next.
+    - `hungry` asks for a stream word. `stream_valid` holds it on `wdata` until `stream_taken`.
+    """
+
+    role = Role.CONTROL
+
+    def __init__(self, module_name: str, extra_ports: dict[str, Any] | None = None) -> None:
+        ports = {
+            "start": In(1),
+            "operation": In(4),
+            "abort": In(1),
+            "done": Out(1),
+            "status": Out(4),
+            "access": In(1),
+            "write": In(1),
+            "slot": In(6),
+            "word": In(5),
+            "wdata": In(32),
+            "ack": Out(1),
+            "rdata": Out(32),
+            "hungry": Out(1),
+            "stream_valid": In(1),
+            "stream_taken": Out(1),
+        }
+        super().__init__(module_name, ports | (extra_ports or {}))

@@ -1,0 +1,171 @@
+"""The elliptic-curve protocols, written once for every engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+
+from curvesmith.compiler.ir import Value
+from curvesmith.compiler.tracer import Tracer
+from curvesmith.protocol import Operation, Slot, Status
+
+Affine = tuple[Value, Value]
+
+
+class CurveTracer(Tracer, ABC):
+    """The steps that the protocols need. Each engine lowers them in its own way.
+
+    Scalars and coordinates that cross this interface as plain numbers are `Domain.INTEGER`.
+    """
+
+    has_cofactor = False
+
+    @abstractmethod
+    def is_scalar(self, number: Value) -> Value:
+        """Whether an operand is in 1..n-1."""
+
+    @abstractmethod
+    def checked_point(self) -> Affine:
+        """The point in slots X and Y. Ends with `BAD_POINT` unless it is in the subgroup."""
+
+    @abstractmethod
+    def base_point(self) -> Affine: ...
+
+    @abstractmethod
+    def multiply(self, scalar: Value, point: Affine) -> Affine:
+        """The multiple of a checked point by a number in 1..n-1, for `mul`."""
+
+    @abstractmethod
+    def multiply_x(self, scalar: Value, point: Affine, by_cofactor: bool = False) -> Value:
+        """Its abscissa alone, always in constant time."""
+
+    @abstractmethod
+    def joint_x(self, base_scalar: Value, scalar: Value, point: Affine) -> Value:
+        """The abscissa of base_scalar*G + scalar*point, for public numbers in 0..n-1 and 1..n-1.
+        Ends with `BAD_SIGNATURE` if the sum is the identity."""
+
+    @abstractmethod
+    def to_integer(self, value: Value) -> Value:
+        """A field element or residue as its least non-negative number."""
+
+    @abstractmethod
+    def to_residue(self, number: Value) -> Value:
+        """A digest, scalar or coordinate modulo n."""
+
+    def divide(self, numerator: Value, denominator: Value) -> Value:
+        """A quotient modulo n, in constant time."""
+        return numerator * denominator.inverse()
+
+    def divide_public(self, numerators: Iterable[Value], denominator: Value) -> list[Value]:
+        """Quotients modulo n of values that are no secret."""
+        inverse = denominator.inverse()
+        return [numerator * inverse for numerator in numerators]
+
+    def digest(self) -> Value:
+        return self.operand(Slot.E)
+
+    def checked_scalar(self, slot: Slot, status: Status = Status.BAD_SCALAR) -> Value:
+        number = self.operand(slot)
+        self.require(self.declassify(self.is_scalar(number)), status)
+        return number
+
+    def require_nonzero(self, value: Value, status: Status) -> None:
+        self.require(self.declassify(~self.is_zero(value)), status)
+
+
+def mul(t: CurveTracer) -> None:
+    scalar = t.checked_scalar(Slot.K)
+    x, y = t.multiply(scalar, t.checked_point())
+    t.finish(t.to_integer(x), t.to_integer(y))
+
+
+def ecdh(t: CurveTracer, by_cofactor: bool = False) -> None:
+    scalar = t.checked_scalar(Slot.K)
+    t.finish(t.to_integer(t.multiply_x(scalar, t.checked_point(), by_cofactor)))
+
+
+def validate(t: CurveTracer) -> None:
+    t.checked_point()
+    t.finish()
+
+
+def _nonce_abscissa(t: CurveTracer, nonce: Value) -> Value:
+    return t.to_residue(t.to_integer(t.multiply_x(nonce, t.base_point())))
+
+
+def _joint_abscissa(t: CurveTracer, base_scalar: Value, scalar: Value, point: Affine) -> Value:
+    x = t.joint_x(t.to_integer(base_scalar), t.to_integer(scalar), point)
+    return t.to_residue(t.to_integer(x))
+
+
+def _checked_signature(t: CurveTracer) -> tuple[Value, Value]:
+    r, s = (t.checked_scalar(slot, Status.BAD_SIGNATURE) for slot in (Slot.R, Slot.S))
+    return t.to_residue(r), t.to_residue(s)
+
+
+def sign(t: CurveTracer) -> None:
+    """ECDSA, FIPS 186-5 section 6.4.1."""
+    key, nonce = t.checked_scalar(Slot.D), t.checked_scalar(Slot.K)
+    r = _nonce_abscissa(t, nonce)
+    t.require_nonzero(r, Status.RETRY)
+    s = t.divide(t.to_residue(t.digest()) + r * t.to_residue(key), t.to_residue(nonce))
+    t.require_nonzero(s, Status.RETRY)
+    t.finish(t.to_integer(r), t.to_integer(s))
+
+
+def verify(t: CurveTracer) -> None:
+    """ECDSA, FIPS 186-5 section 6.4.2."""
+    point = t.checked_point()
+    r, s = _checked_signature(t)
+    u1, u2 = t.divide_public((t.to_residue(t.digest()), r), s)
+    t.require(t.is_zero(_joint_abscissa(t, u1, u2, point) - r), Status.BAD_SIGNATURE)
+    t.finish()
+
+
+def sm2_sign(t: CurveTracer) -> None:
+    """GB/T 32918.2 section 6.1."""
+    key, nonce = t.checked_scalar(Slot.D), t.checked_scalar(Slot.K)
+    t.require_nonzero(t.to_residue(key) + 1, Status.BAD_SCALAR)
+    r = _nonce_abscissa(t, nonce) + t.to_residue(t.digest())
+    t.require_nonzero(r, Status.RETRY)
+    total = r + t.to_residue(nonce)
+    t.require_nonzero(total, Status.RETRY)
+    # (k - r*d)/(1 + d), without the product.
+    s = t.divide(total, t.to_residue(key) + 1) - r
+    t.require_nonzero(s, Status.RETRY)
+    t.finish(t.to_integer(r), t.to_integer(s))
+
+
+def sm2_verify(t: CurveTracer) -> None:
+    """GB/T 32918.2 section 7.1."""
+    point = t.checked_point()
+    r, s = _checked_signature(t)
+    total = r + s
+    t.require_nonzero(total, Status.BAD_SIGNATURE)
+    expected = _joint_abscissa(t, s, total, point) + t.to_residue(t.digest())
+    t.require(t.is_zero(expected - r), Status.BAD_SIGNATURE)
+    t.finish()
+
+
+_PROTOCOLS: dict[Operation, Callable[[CurveTracer], None]] = {
+    Operation.MUL: mul,
+    Operation.ECDH: ecdh,
+    Operation.ECDH_COFACTOR: lambda t: ecdh(t, by_cofactor=True),
+    Operation.VALIDATE: validate,
+    Operation.SIGN: sign,
+    Operation.VERIFY: verify,
+    Operation.SM2_SIGN: sm2_sign,
+    Operation.SM2_VERIFY: sm2_verify,
+}
+
+
+def trace_protocols(t: CurveTracer, operations: Iterable[Operation]) -> None:
+    """Traces the program of each protocol among `operations`."""
+    for operation in operations:
+        if operation is Operation.ECDH and not t.has_cofactor:
+            t.command(operation, Operation.ECDH_COFACTOR)
+        elif operation in _PROTOCOLS and (
+            t.has_cofactor or operation is not Operation.ECDH_COFACTOR
+        ):
+            t.command(operation)
+        else:
+            continue
+        _PROTOCOLS[operation](t)
