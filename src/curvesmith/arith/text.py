@@ -1,0 +1,97 @@
+"""Reading users' files and numbers as people really save and type them."""
+
+import codecs
+import json
+import os
+import re
+import tomllib
+from typing import Any
+
+from curvesmith.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+DEFAULT_LIMIT = 1 << 20
+_HEX_SEPARATORS = re.compile(r"[\s:_]")
+
+
+def read_bytes(path: FilePath, limit: int = DEFAULT_LIMIT) -> bytes:
+    """Read a file of at most `limit` bytes."""
+    try:
+        with open(path, "rb") as stream:
+            data = stream.read(limit + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {os.fspath(path)[:200]}: {cause}") from None
+    if len(data) > limit:
+        raise InputError(f"{os.fspath(path)} is larger than the limit of {limit:,} bytes")
+    return data
+
+
+def decode_text(data: bytes) -> str:
+    """Decode UTF-8, or UTF-16 with a byte-order mark, with line ends as LF.
+
+    Bytes of another encoding can only matter in comments and names, so they are replaced.
+    """
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: FilePath, limit: int = DEFAULT_LIMIT) -> str:
+    return decode_text(read_bytes(path, limit))
+
+
+def parse_json(text: str, source: object) -> Any:
+    """Parse JSON. `source` names the text in the error."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{source} is not valid JSON: {error.msg} ({place})") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{source} is nested too deeply or holds too long a number") from None
+
+
+def parse_toml(text: str, source: object) -> dict[str, Any]:
+    """Parse TOML. `source` names the text in the error."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source} is not valid TOML: {error}") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{source} is nested too deeply or holds too long a number") from None
+
+
+def read_json(path: FilePath, limit: int = DEFAULT_LIMIT) -> Any:
+    return parse_json(read_text(path, limit), os.fspath(path))
+
+
+def read_toml(path: FilePath, limit: int = DEFAULT_LIMIT) -> dict[str, Any]:
+    return parse_toml(read_text(path, limit), os.fspath(path))
+
+
+def _hex_digits(text: object, what: str) -> str:
+    # The value may be a secret, so no message repeats any of it.
+    if not isinstance(text, str):
+        raise InputError(f"{what} must be a string of hexadecimal digits")
+    digits = _HEX_SEPARATORS.sub("", text).lower().removeprefix("0x")
+    if not re.fullmatch("[0-9a-f]*", digits):
+        raise InputError(f"{what} is not hexadecimal: use the digits 0-9 and a-f")
+    return digits
+
+
+def parse_hex(text: object, what: str) -> int:
+    """Parse a big-endian number, with or without 0x, spaces, colons and underscores."""
+    digits = _hex_digits(text, what)
+    if not digits:
+        raise InputError(f"{what} is empty")
+    return int(digits, 16)
+
+
+def parse_hex_bytes(text: object, what: str) -> bytes:
+    """Parse a byte string, which may be empty."""
+    digits = _hex_digits(text, what)
+    if len(digits) % 2:
+        raise InputError(f"{what} has an odd number of hexadecimal digits")
+    return bytes.fromhex(digits)

@@ -1,0 +1,66 @@
+import io
+
+import pytest
+
+from curvesmith.arith import signatures
+from curvesmith.arith.catalogue import find_curve
+from curvesmith.arith.signature_files import decode_signature, encode_signature
+from curvesmith.arith.text import parse_hex, parse_hex_bytes
+from curvesmith.errors import InputError
+
+
+def unpack(record, keys):
+    numbers = (int(record[key], 16) for key in keys.split())
+    return find_curve(record["curve"]), bytes.fromhex(record["digest"]), *numbers
+
+
+def test_rfc6979(vectors):
+    for index, record in enumerate(vectors("rfc6979")):
+        curve, digest, d, k, r, s = unpack(record, "d k r s")
+        message = io.BytesIO(bytes.fromhex(record["msg"]))
+        assert signatures.hash_message(record["hash"].upper(), message) == digest
+        assert next(signatures.rfc6979_nonces(curve, d, digest, record["hash"])) == k
+        if index % 10 == 0:
+            e = signatures.digest_to_int(curve, digest)
+            assert signatures.ecdsa_sign(curve, d, e, k) == (r, s)
+
+
+def test_ecdsa_verdicts(vectors):
+    for record in vectors("ecdsa_verify")[::17]:
+        curve, digest, qx, qy, r, s = unpack(record, "qx qy r s")
+        e = signatures.digest_to_int(curve, digest)
+        assert signatures.ecdsa_verify(curve, (qx, qy), e, r, s) == record["expected"]
+
+
+def test_sm2(vectors):
+    for record in vectors("sm2"):
+        curve, digest, e, d, k, qx, qy, r, s = unpack(record, "digest d k qx qy r s")
+        message, identity = bytes.fromhex(record["msg"]), bytes.fromhex(record["id"])
+        assert signatures.sm2_digest(curve, (qx, qy), message, identity, record["hash"]) == digest
+        assert signatures.sm2_sign(curve, d, e, k) == (r, s)
+        assert signatures.sm2_verify(curve, (qx, qy), e, r, s)
+        assert not signatures.sm2_verify(curve, (qx, qy), e + 1, r, s)
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_signature_encodings(raw):
+    curve = find_curve("P-256")
+    data = encode_signature(curve, 5, curve.n - 1, raw)
+    for form in (data, data.hex(":").upper().encode() + b"\r\n"):
+        assert decode_signature(curve, form) == (5, curve.n - 1)
+    with pytest.raises(InputError, match="neither"):
+        decode_signature(curve, data + b"\0")
+
+
+def test_padded_der_is_refused():
+    with pytest.raises(InputError):
+        decode_signature(find_curve("P-256"), bytes.fromhex("300702020001020101"))
+
+
+def test_hex_is_tolerant_and_never_echoed():
+    assert parse_hex(" 0X0A:bc d\n", "d") == 0xABCD
+    assert parse_hex_bytes("", "msg") == b""
+    for bad in ("5ec2e7g", "-5ec2e7", "", 5):
+        with pytest.raises(InputError) as caught:
+            parse_hex(bad, "d")
+        assert "5ec2e7" not in str(caught.value)
