@@ -1,0 +1,164 @@
+"""A simulated core, driven through its host port as firmware would drive it."""
+
+import random
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from curvesmith.arith.curves import Curve
+from curvesmith.designs.core import Core
+from curvesmith.errors import InputError, ToolError
+from curvesmith.export.verilog import Rtl, convert
+from curvesmith.gateware.host import registers as reg
+from curvesmith.protocol import ELLIPTIC_OPERANDS, Operation, Status
+from curvesmith.sim.port import Port
+from curvesmith.tools.simulators import build_simulation
+
+_POLLING_SLACK = 1000
+
+
+class Outcome(NamedTuple):
+    """How a command ended. `results` holds the result slots in order, and only on success."""
+
+    status: Status
+    results: tuple[int, ...]
+    cycles: int
+
+
+def random_words(seed: int | None = None) -> Iterator[int]:
+    """Words for a core that asks for randomness: from the system, or repeatable with a seed."""
+    source = secrets.SystemRandom() if seed is None else random.Random(seed)
+    while True:
+        yield source.getrandbits(32)
+
+
+class Device(Port):
+    """The Verilog of a core, running. It starts reset, and with the core's own curve loaded.
+
+    `seed` picks the state at power-up. `vcd` names a waveform file, which holds every secret.
+    With `bring_up` false, the core is left as it powered up.
+    """
+
+    def __init__(
+        self,
+        core: Core,
+        rtl: Rtl | None = None,
+        *,
+        vcd: Path | None = None,
+        seed: int = 0,
+        simulator: str | None = None,
+        bring_up: bool = True,
+    ) -> None:
+        self.core = core
+        self.rtl = rtl = rtl or convert(core.top())
+        library = build_simulation(rtl.files, rtl.top, trace=bool(vcd), simulator=simulator)
+        if vcd:
+            try:
+                Path(vcd).touch(0o600)
+            except OSError as error:
+                raise InputError(f"cannot write {vcd}: {error.strerror}") from None
+        super().__init__(library, seed, vcd)
+        self.curve = core.spec.curve
+        self.randomness = random_words()
+        if bring_up:
+            self.reset()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def reset(self, *, load: bool = True) -> None:
+        """Pulse the reset, wait for the wipe, and load the core's own curve if it takes one."""
+        self.pulse_reset()
+        self.wait()
+        self.curve = self.core.spec.curve
+        if load and self.core.curve_image:
+            self.load_curve(self.curve)
+
+    def fits(self, slot: int, value: int) -> bool:
+        return 0 <= value < 1 << 32 * self.core.layout.inputs[slot]
+
+    def write_operand(self, slot: int, value: int) -> None:
+        if slot not in self.core.layout.inputs or not self.fits(slot, value):
+            raise InputError(f"this core has no slot {slot:d} that can hold the operand")
+        words = [value >> 32 * i & 0xFFFFFFFF for i in range(self.core.layout.inputs[slot])]
+        if self.transfer(True, reg.operand_address(slot), words)[1]:
+            raise ToolError(f"the core refused a write to slot {slot:d}")
+
+    def read_result(self, slot: int) -> int:
+        length = self.core.layout.results[slot]
+        words, error = self.transfer(False, reg.operand_address(slot), [0] * length)
+        if error:
+            raise ToolError(f"the core refused a read of slot {slot:d}")
+        return sum(word << 32 * i for i, word in enumerate(words))
+
+    def start(self, operation: int, operands: Mapping[int, int] | None = None) -> None:
+        """Write the operands and the command, and return while the core works."""
+        for slot, value in (operands or {}).items():
+            self.write_operand(slot, value)
+        if self.write(reg.COMMAND.address, operation).error:
+            raise ToolError("the core refused a command because it is busy")
+
+    def wait(self, stream: Iterable[int] | None = None) -> Status:
+        """Wait until the core is idle. It is fed from `stream`, and then from `randomness`."""
+        words = iter(stream or ())
+        limit = self.core.cycle_limit + _POLLING_SLACK
+        deadline = self.time + limit
+        mask = reg.BUSY.mask | reg.HUNGRY.mask
+        while status := self.poll(reg.STATUS.address, mask, reg.BUSY.mask, deadline - self.time):
+            if not status & reg.BUSY.mask:
+                break
+            if (word := next(words, None)) is None:
+                word = next(self.randomness)
+                deadline += 8  # The time that the host takes to answer.
+            else:  # A message may have any length, so each of its words restarts the limit.
+                deadline = self.time + limit
+            self.write(reg.STREAM.address, word)
+        if status is None:
+            raise ToolError(f"the core did not finish within {self.core.cycle_limit:,} cycles")
+        try:
+            return Status(reg.CODE.extract(status))
+        except ValueError:
+            raise ToolError(f"the core ended with the unknown status {status:#x}") from None
+
+    def execute(
+        self,
+        operation: Operation,
+        operands: Mapping[int, int] | None = None,
+        *,
+        results: Iterable[int] | None = None,
+        stream: Iterable[int] | None = None,
+    ) -> Outcome:
+        """Run one command. `results` names the slots to read, if not those that it usually has."""
+        self.start(operation, operands)
+        status = self.wait(stream)
+        if results is None:
+            results = self._result_slots(operation)
+        values = tuple(map(self.read_result, results)) if status == Status.OK else ()
+        return Outcome(status, values, self.read(reg.CYCLES.address).data)
+
+    def _result_slots(self, operation: Operation) -> list[int]:
+        slots = sorted(self.core.layout.results)
+        if operation in (Operation.LOAD_CURVE, Operation.PRECOMPUTE):
+            return []
+        if operation in ELLIPTIC_OPERANDS and isinstance(self.curve, Curve):
+            return slots[: ELLIPTIC_OPERANDS[operation][1]]
+        return slots
+
+    def abort(self) -> None:
+        """Stop any command, and wait for the wipe."""
+        self.write(reg.CONTROL.address, reg.ABORT.mask)
+        self.wait()
+
+    def load_curve(self, curve: Curve) -> Outcome:
+        """Switch a core that takes curves at run time."""
+        if self.core.curve_image is None:
+            raise InputError(f"this core is built for {self.curve.name} alone")
+        outcome = self.execute(Operation.LOAD_CURVE, self.core.curve_image(curve))
+        if outcome.status != Status.OK:
+            raise ToolError(f"the core answered {outcome.status.name.lower()} to {curve.name}")
+        self.curve = curve
+        return outcome

@@ -1,0 +1,99 @@
+"""The native port of a simulated core, word by word."""
+
+import ctypes
+import os
+import weakref
+from collections.abc import Sequence
+from ctypes import POINTER, c_char_p, c_int, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+from typing import NamedTuple
+
+from curvesmith.errors import InputError, ToolError
+from curvesmith.gateware.host.registers import ADDRESS_BITS
+
+_ACCEPTED, _REFUSED, _TIMED_OUT = range(3)
+_POLL_SLICE = 1 << 18  # Python sees Ctrl-C only between calls.
+_FUNCTIONS = {
+    "sim_open": (c_void_p, c_uint32, c_char_p),
+    "sim_close": (None, c_void_p),
+    "sim_time": (c_uint64, c_void_p),
+    "sim_irq": (c_int, c_void_p),
+    "sim_tick": (None, c_void_p, c_uint64),
+    "sim_reset": (None, c_void_p, c_uint64),
+    "sim_transfer": (c_int, c_void_p, c_int, c_uint32, POINTER(c_uint32), c_uint32),
+    "sim_poll": (c_int, c_void_p, c_uint32, c_uint32, c_uint32, c_uint64, POINTER(c_uint32)),
+}
+
+
+class Response(NamedTuple):
+    """The end of one transfer: the data read, and whether the port refused it."""
+
+    data: int
+    error: bool
+
+
+class Port:
+    """One running model. Transfers follow each other with no idle cycle between them."""
+
+    def __init__(self, library: Path, seed: int = 0, vcd: Path | None = None) -> None:
+        try:
+            self._library = ctypes.CDLL(os.fspath(library))
+        except OSError:
+            raise ToolError(f"cannot load the simulation; delete {library.parent}") from None
+        for name, (result, *arguments) in _FUNCTIONS.items():
+            function = getattr(self._library, name)
+            function.restype, function.argtypes = result, arguments
+        self._pointer = self._library.sim_open(seed, os.fsencode(vcd) if vcd else None)
+        self._finalizer = weakref.finalize(self, self._library.sim_close, self._pointer)
+
+    def close(self) -> None:
+        """Free the model and finish the waveform file."""
+        self._finalizer()
+
+    @property
+    def _model(self) -> int:
+        if not self._finalizer.alive:
+            raise InputError("the device is closed")
+        return self._pointer
+
+    @property
+    def time(self) -> int:
+        """Clock cycles since power-up."""
+        return self._library.sim_time(self._model)
+
+    @property
+    def irq(self) -> bool:
+        return bool(self._library.sim_irq(self._model))
+
+    def tick(self, cycles: int = 1) -> None:
+        """Let clock cycles pass with the port idle."""
+        self._library.sim_tick(self._model, max(cycles, 0))
+
+    def pulse_reset(self, cycles: int = 1) -> None:
+        self._library.sim_reset(self._model, max(cycles, 0))
+
+    def transfer(self, write: bool, address: int, words: Sequence[int]) -> tuple[list[int], bool]:
+        """Transfer words at rising addresses. Returns those read, and whether one was refused."""
+        if not 0 <= address <= (1 << ADDRESS_BITS) - 4 * len(words) + 3:
+            raise InputError(f"the address {address:#x} is outside the core")
+        buffer = (c_uint32 * len(words))(*words)
+        outcome = self._library.sim_transfer(self._model, write, address, buffer, len(words))
+        if outcome == _TIMED_OUT:
+            raise ToolError(f"the core never answered an access to {address:#x}")
+        return list(buffer), outcome == _REFUSED
+
+    def read(self, address: int) -> Response:
+        words, error = self.transfer(False, address, [0])
+        return Response(words[0], error)
+
+    def write(self, address: int, data: int) -> Response:
+        return Response(0, self.transfer(True, address, [data])[1])
+
+    def poll(self, address: int, mask: int, value: int, limit: int) -> int | None:
+        """Read until the bits under `mask` are not `value`. None if `limit` cycles pass first."""
+        word, end = c_uint32(), self.time + limit
+        while (left := end - self.time) > 0:
+            cycles = min(left, _POLL_SLICE)
+            if self._library.sim_poll(self._model, address, mask, value, cycles, word) == _ACCEPTED:
+                return word.value
+        return None

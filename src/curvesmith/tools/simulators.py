@@ -1,0 +1,147 @@
+"""Compiles Verilog with the native port into a shared library: see harness/port.h."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from curvesmith.errors import InputError, ToolError
+from curvesmith.tools import yosys
+from curvesmith.tools.cache import cached
+from curvesmith.tools.process import progress, run_tool, write_files
+
+VARIABLE = "CURVESMITH_SIMULATOR"
+SIMULATORS = ("verilator", "cxxrtl")
+HARNESS = Path(__file__).parent / "harness"
+
+_LIBRARY = "model.so"
+_COMMON_FLAGS = ("-std=c++17", "-w", "-fPIC", "-fvisibility=hidden")
+_VERILATOR_FLAGS = (
+    *("--cc", "--prefix", "Vtop", "--Mdir", ".", "-O3", "--no-timing", "--timescale", "1ns/1ns"),
+    *("--x-assign", "unique", "--x-initial", "unique", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
+    *("--output-split-cfuncs", "500"),
+)
+_CXXRTL_SCRIPT = """\
+read_verilog {files}
+hierarchy -top {top}
+rename -top top
+proc
+flatten
+opt_expr -keepdc
+opt_clean
+splitnets -driver
+opt_clean {purge}
+write_cxxrtl -g{debug} model.cc
+"""
+
+
+def host_compiler() -> str | None:
+    return shutil.which("g++") or shutil.which("clang++")
+
+
+def zig(language: str) -> list[str]:
+    """The command of the ziglang package's compiler for `cc` or `c++`."""
+    return [sys.executable, "-m", "ziglang", language]
+
+
+@cache
+def _verilator_facts(program: str) -> tuple[str, Path]:
+    version = run_tool("Verilator", [program, "--version"]).split()[1]
+    root = run_tool("Verilator", [program, "--getenv", "VERILATOR_ROOT"]).splitlines()[-1]
+    return version, Path(root) / "include"
+
+
+def verilator_version() -> str | None:
+    """The version of a Verilator that can be used: 5 or later, beside a C++ compiler."""
+    program = shutil.which("verilator")
+    if not program or not host_compiler():
+        return None
+    version = _verilator_facts(program)[0]
+    return version if int(version.split(".")[0]) >= 5 else None
+
+
+def choose_simulator(name: str | None = None) -> str:
+    name = (name or os.environ.get(VARIABLE, "")).strip().lower()
+    if name not in ("", *SIMULATORS):
+        raise InputError(f"{VARIABLE} is {name[:40]!r}; choose from {', '.join(SIMULATORS)}")
+    if name == "verilator" and not verilator_version():
+        raise ToolError("Verilator 5 and g++ or clang++ must be on PATH; see `curvesmith doctor`")
+    return name or ("verilator" if verilator_version() else "cxxrtl")
+
+
+def _verilator_runtime(compile_command: list[str], include: Path, key: str, trace: bool) -> Path:
+    """Verilator's own library and header, which take longer to compile than most models."""
+
+    def build(folder: Path) -> None:
+        progress.info("compiling Verilator's run-time library, once")
+        parts = ["verilated", "verilated_threads", *(["verilated_vcd_c"] if trace else [])]
+        source = "".join(f'#include "{include / part}.cpp"\n' for part in parts)
+        write_files(folder, {"runtime.cc": source, "runtime.h": '#include "verilated.h"\n'})
+        run_tool("C++", [*compile_command, "-c", "runtime.cc"], folder)
+        run_tool("C++", [*compile_command, "-x", "c++-header", "runtime.h"], folder)
+
+    return cached("runtime", [key, *compile_command], build)
+
+
+def build_verilated(
+    files: Mapping[str, str], top: str, harness: str, options: tuple[str, ...] = ()
+) -> Path:
+    """Return a shared library of the class `Vtop` and the C++ text `harness`."""
+    program = shutil.which("verilator") or "verilator"
+    version, include = _verilator_facts(program)
+    trace = "--trace" in options
+    compile_command = [host_compiler() or "g++", *_COMMON_FLAGS, "-O1", f"-DVM_TRACE={int(trace)}"]
+    compile_command += [f"-I{include}", f"-I{include / 'vltstd'}"]
+    verilate = [program, *_VERILATOR_FLAGS, *options, "--top-module", top, *files]
+
+    def build(folder: Path) -> None:
+        runtime = _verilator_runtime(compile_command, include, version, trace)
+        progress.info("compiling the simulation with Verilator")
+        work = folder / "work"
+        write_files(work, files)
+        run_tool("Verilator", verilate, work)
+        # One translation unit, so that the headers are read once.
+        model = "".join(f'#include "{path.name}"\n' for path in sorted(work.glob("Vtop*.cpp")))
+        write_files(work, {"all.cc": model + harness})
+        inputs = ["-include", runtime / "runtime.h", "all.cc", runtime / "runtime.o"]
+        link = ["-shared", "-pthread", "-o", folder / _LIBRARY]
+        run_tool("C++", [*compile_command, *inputs, *link], work)
+        shutil.rmtree(work)
+
+    key = [version, harness, *compile_command, *verilate, *files.values()]
+    return cached("verilator", key, build) / _LIBRARY
+
+
+def _build_cxxrtl(files: Mapping[str, str], top: str, harness: str, trace: bool) -> Path:
+    script = _CXXRTL_SCRIPT.format(
+        files=" ".join(files), top=top, debug=4 if trace else 0, purge="" if trace else "-purge"
+    )
+    flags = [*_COMMON_FLAGS, "-O2", "-g0", "-DNDEBUG", "-DCXXRTL_NDEBUG", f"-DTRACE={int(trace)}"]
+
+    def build(folder: Path) -> None:
+        progress.info("compiling the simulation with CXXRTL; the very first takes a minute or two")
+        work = folder / "work"
+        write_files(work, {**files, "all.cc": harness})
+        yosys.run_yosys(script, work)
+        include = yosys.share_folder() / "include/backends/cxxrtl/runtime"
+        link = ["-shared", "-o", folder / _LIBRARY]
+        run_tool("zig c++", [*zig("c++"), *flags, f"-I{include}", "all.cc", *link], work)
+        shutil.rmtree(work)
+
+    key = [yosys.version(), metadata.version("ziglang"), script, harness, *flags, *files.values()]
+    return cached("cxxrtl", key, build) / _LIBRARY
+
+
+def build_simulation(
+    files: Mapping[str, str], top: str, *, trace: bool = False, simulator: str | None = None
+) -> Path:
+    """Return a shared library that simulates `files` (name: Verilog text)."""
+    simulator = choose_simulator(simulator)
+    harness = (HARNESS / f"{simulator}.cc").read_text()
+    harness = harness.replace('#include "port.h"', (HARNESS / "port.h").read_text())
+    if simulator == "verilator":
+        return build_verilated(files, top, harness, ("--trace",) if trace else ())
+    return _build_cxxrtl(files, top, harness, trace)
