@@ -18,12 +18,19 @@ from curvesmith.tools.simulators import build_simulation
 _POLLING_SLACK = 1000
 
 
+class UnsupportedError(InputError):
+    """The core is not built for this operation or curve."""
+
+
 class Outcome(NamedTuple):
-    """How a command ended. `results` holds the result slots in order, and only on success."""
+    """How a command ended. There are results only on success.
+
+    `cycles` is None if an operand did not fit its register, so that the core never started.
+    """
 
     status: Status
     results: tuple[int, ...]
-    cycles: int
+    cycles: int | None
 
 
 def random_words(seed: int | None = None) -> Iterator[int]:
@@ -37,7 +44,7 @@ class Device(Port):
     """The Verilog of a core, running. It starts reset, and with the core's own curve loaded.
 
     `seed` picks the state at power-up. `vcd` names a waveform file, which holds every secret.
-    With `bring_up` false, the core is left as it powered up.
+    With `bring_up` false, the core is left as it powered up. `library` is another model to run.
     """
 
     def __init__(
@@ -49,10 +56,12 @@ class Device(Port):
         seed: int = 0,
         simulator: str | None = None,
         bring_up: bool = True,
+        library: Path | None = None,
     ) -> None:
         self.core = core
         self.rtl = rtl = rtl or convert(core.top())
-        library = build_simulation(rtl.files, rtl.top, trace=bool(vcd), simulator=simulator)
+        if library is None:
+            library = build_simulation(rtl.files, rtl.top, trace=bool(vcd), simulator=simulator)
         if vcd:
             try:
                 Path(vcd).touch(0o600)
@@ -77,6 +86,11 @@ class Device(Port):
         self.curve = self.core.spec.curve
         if load and self.core.curve_image:
             self.load_curve(self.curve)
+
+    def require(self, operation: Operation) -> None:
+        if operation not in self.core.layout.operations:
+            name = operation.name.lower().removesuffix("_cofactor")
+            raise UnsupportedError(f"{name} is not built into this core")
 
     def fits(self, slot: int, value: int) -> bool:
         return 0 <= value < 1 << 32 * self.core.layout.inputs[slot]
@@ -156,8 +170,14 @@ class Device(Port):
     def load_curve(self, curve: Curve) -> Outcome:
         """Switch a core that takes curves at run time."""
         if self.core.curve_image is None:
-            raise InputError(f"this core is built for {self.curve.name} alone")
-        outcome = self.execute(Operation.LOAD_CURVE, self.core.curve_image(curve))
+            raise UnsupportedError(f"this core is built for {self.curve.name} alone")
+        if curve.family != self.curve.family:
+            raise UnsupportedError(f"this core takes only {self.curve.family} curves")
+        try:
+            image = self.core.curve_image(curve)
+        except InputError as error:
+            raise UnsupportedError(str(error)) from None
+        outcome = self.execute(Operation.LOAD_CURVE, image)
         if outcome.status != Status.OK:
             raise ToolError(f"the core answered {outcome.status.name.lower()} to {curve.name}")
         self.curve = curve

@@ -56,6 +56,10 @@ class Port:
             raise InputError("the device is closed")
         return self._pointer
 
+    def call(self, function: str, *arguments: object) -> int:
+        """Call a function that this model exports beyond those of the port."""
+        return getattr(self._library, function)(c_void_p(self._model), *arguments)
+
     @property
     def time(self) -> int:
         """Clock cycles since power-up."""

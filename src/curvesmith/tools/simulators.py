@@ -135,13 +135,30 @@ def _build_cxxrtl(files: Mapping[str, str], top: str, harness: str, trace: bool)
     return cached("cxxrtl", key, build) / _LIBRARY
 
 
+def _harness(name: str) -> str:
+    text = (HARNESS / f"{name}.cc").read_text()
+    return text.replace('#include "port.h"', (HARNESS / "port.h").read_text())
+
+
+def build_gate_simulator() -> Path:
+    """Return the shared library of harness/gates.cc, which runs any mapped netlist."""
+    compiler, source = host_compiler(), _harness("gates")
+    command = [*([compiler] if compiler else zig("c++")), *_COMMON_FLAGS, "-O2", "-shared"]
+
+    def build(folder: Path) -> None:
+        progress.info("compiling the gate-level simulator, once")
+        write_files(folder, {"gates.cc": source})
+        run_tool("C++", [*command, "gates.cc", "-o", _LIBRARY], folder)
+
+    return cached("gates", [source, *command], build) / _LIBRARY
+
+
 def build_simulation(
     files: Mapping[str, str], top: str, *, trace: bool = False, simulator: str | None = None
 ) -> Path:
     """Return a shared library that simulates `files` (name: Verilog text)."""
     simulator = choose_simulator(simulator)
-    harness = (HARNESS / f"{simulator}.cc").read_text()
-    harness = harness.replace('#include "port.h"', (HARNESS / "port.h").read_text())
+    harness = _harness(simulator)
     if simulator == "verilator":
         return build_verilated(files, top, harness, ("--trace",) if trace else ())
     return _build_cxxrtl(files, top, harness, trace)
