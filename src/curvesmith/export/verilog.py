@@ -9,12 +9,10 @@ from amaranth.back import rtlil
 from amaranth.hdl._ir import PortDirection
 from amaranth.lib import wiring
 
-from curvesmith.errors import InputError
+from curvesmith.designs.packaging import DEFAULT_PREFIX
 from curvesmith.export.tidy import tidy
 from curvesmith.gateware.block import Block, Role
 from curvesmith.tools.yosys import cached_yosys
-
-DEFAULT_PREFIX = "curvesmith"
 
 _SCRIPT = """\
 read_rtlil design.il
@@ -46,16 +44,6 @@ class Rtl:
     @property
     def files(self) -> dict[str, str]:
         return {f"{name}.v": text for name, text in self.modules.items()}
-
-
-def check_prefix(prefix: str) -> str:
-    """Return the prefix without the underscore that joins it to each module's name."""
-    if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,31}_?", prefix):
-        raise InputError(
-            f"the prefix {prefix[:40]!r} must be a letter and then at most 31 letters or digits, "
-            "with single underscores between them"
-        )
-    return prefix.removesuffix("_")
 
 
 def _ports(block: Block) -> list[tuple[str, Any, bool]]:
@@ -120,7 +108,7 @@ class _Library:
 
 def convert(block: Block, prefix: str = DEFAULT_PREFIX, *, async_reset: bool = False) -> Rtl:
     """Convert a block and all within it. Its clock is `clk` and its reset `rst`, active high."""
-    library = _Library(check_prefix(prefix), async_reset)
+    library = _Library(prefix, async_reset)
     block._MustUse__used = True
     top = library.add(block)
     script = _SCRIPT.format(top=top, blocks=" ".join(library.rtlil))

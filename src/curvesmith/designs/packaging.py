@@ -1,0 +1,36 @@
+"""How a core is delivered: its bus, its reset and the prefix of its names."""
+
+import re
+from dataclasses import dataclass
+
+from curvesmith.designs.settings import Choice
+from curvesmith.errors import InputError
+from curvesmith.gateware.host.buses import BUSES
+from curvesmith.gateware.host.top import Reset
+
+DEFAULT_PREFIX = "curvesmith"
+BUS = Choice("bus", ("none", *BUSES), "the bus in front of the register map")
+RESET = Choice("reset", tuple(map(str, Reset)), "the style and polarity of the reset")
+
+_AMBA = ("axi4lite", "apb", "ahb")
+
+
+@dataclass(frozen=True)
+class Packaging:
+    bus: str = "none"
+    prefix: str = DEFAULT_PREFIX
+    reset: Reset = Reset.SYNC_HIGH
+
+
+def choose_packaging(bus: object = None, prefix: object = None, reset: object = None) -> Packaging:
+    """Check a user's choices. The default reset has the polarity that the bus specifies."""
+    bus = str(BUS.parse("none" if bus is None else bus))
+    prefix = DEFAULT_PREFIX if prefix is None else str(prefix)
+    if len(prefix) > 32 or not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*_?", prefix):
+        raise InputError(
+            f"the prefix {prefix[:40]!r} must start with a letter and hold at most 32 letters, "
+            "digits and single underscores"
+        )
+    if reset is None:
+        reset = Reset.SYNC_LOW if bus in _AMBA else Reset.SYNC_HIGH
+    return Packaging(bus, prefix.removesuffix("_"), Reset(str(RESET.parse(reset))))

@@ -1,0 +1,62 @@
+"""Compiled cores and their Verilog, kept between runs. The key covers the package's source."""
+
+import json
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import amaranth
+
+from curvesmith.designs import registry
+from curvesmith.designs.core import Core, Spec
+from curvesmith.designs.packaging import Packaging
+from curvesmith.errors import ToolError
+from curvesmith.export.verilog import Rtl, convert
+from curvesmith.gateware.host.top import Top
+from curvesmith.tools import cache, yosys
+from curvesmith.tools.process import progress
+
+T = TypeVar("T")
+
+_PACKAGE = Path(__file__).parent.parent
+_LATER_LAYERS = {"sim", "measure", "cli"}
+_SOURCE = cache.digest(
+    path.read_bytes()
+    for path in sorted(_PACKAGE.rglob("*.py"))
+    if path.relative_to(_PACKAGE).parts[0] not in _LATER_LAYERS
+)
+
+
+def _remembered(spec: Spec, what: str, make: Callable[[], T]) -> T:
+    key = [_SOURCE, sys.version, amaranth.__version__, what, json.dumps(spec.to_record())]
+    entry = cache.cached("cores", key, lambda to: (to / "pickle").write_bytes(pickle.dumps(make())))
+    try:
+        return pickle.loads((entry / "pickle").read_bytes())
+    except (OSError, EOFError, pickle.UnpicklingError):
+        raise ToolError(f"the cache entry {entry} is damaged; delete it") from None
+
+
+def compiled(spec: Spec) -> Core:
+    def make() -> Core:
+        progress.info("compiling %s for %s", spec.design, spec.curve.name)
+        return registry.build(spec)
+
+    return _remembered(spec, "core", make)
+
+
+def native_rtl(spec: Spec) -> Rtl:
+    """The core behind its native port, with a synchronous, active-high reset."""
+    return _remembered(spec, f"native {yosys.version()}", lambda: convert(compiled(spec).top()))
+
+
+def package(core: Core, packaging: Packaging) -> Rtl:
+    """The core as it ships: behind its bus, with its reset and its prefix."""
+    top = Top(core.top, packaging.bus, packaging.reset)
+    return convert(top, packaging.prefix, async_reset=packaging.reset.is_async)
+
+
+def packaged_rtl(spec: Spec, packaging: Packaging) -> Rtl:
+    what = f"{packaging} {yosys.version()}"
+    return _remembered(spec, what, lambda: package(compiled(spec), packaging))

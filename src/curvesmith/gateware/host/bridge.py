@@ -1,0 +1,95 @@
+"""What all bus bridges share: one transfer at a time, registered both ways, with byte lanes."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib.wiring import In, Out
+
+from curvesmith.gateware.block import Block, Role
+from curvesmith.gateware.host import registers as reg
+
+
+class Transfer:
+    """The logic of one transfer to the native port, built into a bridge's module.
+
+    Pulse `start`, while `idle`, with `write`, `addr`, `wdata` and `strobe`, or with `illegal`.
+    Then `done`, `error` and `rdata` are held until `taken`.
+
+    The core takes only whole words, and operands cannot be read back. So byte writes to one
+    operand word are gathered here, and each passes on the word so far. A write to any other
+    address empties the word, which keeps no secret past the command that uses it.
+    """
+
+    def __init__(self, m: Module, bridge: "Bridge") -> None:
+        self.start, self.write = Signal(name="start"), Signal(name="write")
+        self.addr = Signal(reg.ADDRESS_BITS, name="addr")
+        self.wdata, self.strobe = Signal(32, name="wdata"), Signal(4, name="strobe")
+        self.illegal, self.taken = Signal(name="illegal"), Signal(name="taken")
+        self.idle, self.done = Signal(name="idle"), Signal(name="done")
+        self.error, self.rdata = Signal(name="error"), Signal(32, name="rdata")
+
+        word = self.addr[2:]
+        is_operand = self.addr[-1]
+        gathered_word = Signal.like(word, name="gathered_word")
+        continues, ignored, refused = Signal(), Signal(), Signal()
+        # Every field that can be written lies in the lowest byte of its register.
+        has_fields = Cat(word == r.address // 4 for r in reg.REGISTERS if r.writable and r.fields)
+        no_low_byte = ~is_operand & ~self.strobe[0]
+        part_of_stream = (word == reg.STREAM.address // 4) & ~self.strobe.all()
+        m.d.comb += [
+            self.idle.eq(~bridge.core_valid & ~self.done),
+            continues.eq(is_operand & (word == gathered_word)),
+            ignored.eq(self.write & ((self.strobe == 0) | (no_low_byte & has_fields.any()))),
+            refused.eq(self.illegal | (self.write & ~ignored & (no_low_byte | part_of_stream))),
+        ]
+
+        with m.If(self.start):
+            m.d.sync += [bridge.core_write.eq(self.write), bridge.core_addr.eq(word << 2)]
+            with m.If(ignored | refused):
+                m.d.sync += [self.done.eq(1), self.error.eq(refused)]
+            with m.Else():
+                m.d.sync += bridge.core_valid.eq(1)
+                with m.If(self.write):
+                    m.d.sync += gathered_word.eq(word)
+                    m.d.sync += bridge.core_wdata.eq(self._merged(bridge.core_wdata, continues))
+        with m.If(bridge.core_valid & bridge.core_ready):
+            m.d.sync += [bridge.core_valid.eq(0), self.done.eq(1)]
+            m.d.sync += [self.error.eq(bridge.core_error), self.rdata.eq(bridge.core_rdata)]
+            with m.If(bridge.core_write & (bridge.core_error | ~bridge.core_addr[-1])):
+                m.d.sync += bridge.core_wdata.eq(0)
+        with m.If(self.done & self.taken):
+            m.d.sync += [self.done.eq(0), self.error.eq(0), self.rdata.eq(0)]
+
+    def _merged(self, old: Signal, continues: Signal) -> Any:
+        kept = Mux(continues, old, 0)
+        return Cat(
+            Mux(self.strobe[lane], self.wdata.word_select(lane, 8), kept.word_select(lane, 8))
+            for lane in range(4)
+        )
+
+
+class Bridge(Block):
+    """A bus subordinate that drives the native port. `bus_ports` become ports of the top level."""
+
+    role = Role.CONTROL
+
+    def __init__(self, module_name: str, bus_ports: dict[str, Any]) -> None:
+        self.bus_ports = bus_ports
+        core_ports = {
+            "core_valid": Out(1),
+            "core_write": Out(1),
+            "core_addr": Out(reg.ADDRESS_BITS),
+            "core_wdata": Out(32),
+            "core_ready": In(1),
+            "core_rdata": In(32),
+            "core_error": In(1),
+        }
+        super().__init__(module_name, bus_ports | core_ports)
+
+    def build(self) -> Module:
+        m = Module()
+        self.connect(m, Transfer(m, self))
+        return m
+
+    def connect(self, m: Module, transfer: Transfer) -> None:
+        raise NotImplementedError

@@ -1,0 +1,64 @@
+"""The top level that ships: clock, reset, a bus or the native port, and the interrupt."""
+
+from collections.abc import Callable
+from enum import StrEnum
+
+from amaranth import ClockDomain, Module
+from amaranth.lib.wiring import In, Out
+
+from curvesmith.gateware.block import Block, Role
+from curvesmith.gateware.host.buses import BUSES
+from curvesmith.gateware.host.port import HostPort
+
+
+class Reset(StrEnum):
+    SYNC_HIGH = "sync-high"
+    SYNC_LOW = "sync-low"
+    ASYNC_HIGH = "async-high"
+    ASYNC_LOW = "async-low"
+
+    @property
+    def is_async(self) -> bool:
+        return self.startswith("async")
+
+    @property
+    def is_low(self) -> bool:
+        return self.endswith("low")
+
+    @property
+    def port(self) -> str:
+        return "rst_n" if self.is_low else "rst"
+
+
+class Top(Block):
+    role = Role.CONTROL
+
+    def __init__(self, make_core: Callable[[], HostPort], bus: str, reset: Reset) -> None:
+        self._core = make_core()
+        self._bridge = BUSES[bus]() if bus in BUSES else None
+        self._reset = reset
+        self._native = {n: m for n, m in self._core.signature.members.items() if n != "irq"}
+        self._bus = self._bridge.bus_ports if self._bridge else self._native
+        super().__init__("top", {"clk": In(1), reset.port: In(1), **self._bus, "irq": Out(1)})
+
+    def build(self) -> Module:
+        m = Module()
+        m.domains.sync = domain = ClockDomain(async_reset=self._reset.is_async)
+        reset = getattr(self, self._reset.port)
+        m.submodules.core = core = self._core
+        m.d.comb += [
+            domain.clk.eq(self.clk),
+            domain.rst.eq(~reset if self._reset.is_low else reset),
+            self.irq.eq(core.irq),
+        ]
+
+        def wire_up(inner: Block, ports: dict, outer: Block, prefix: str = "") -> None:
+            for name, member in ports.items():
+                inside, outside = getattr(inner, name), getattr(outer, prefix + name)
+                m.d.comb += inside.eq(outside) if member.flow == In else outside.eq(inside)
+
+        if self._bridge:
+            m.submodules.bridge = self._bridge
+            wire_up(core, self._native, self._bridge, "core_")
+        wire_up(self._bridge or core, self._bus, self)
+        return m

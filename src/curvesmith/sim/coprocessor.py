@@ -1,0 +1,23 @@
+"""A device with its operations as methods: what `curvesmith.simulate` returns."""
+
+from pathlib import Path
+
+from curvesmith.designs.core import Spec
+from curvesmith.export.store import compiled, native_rtl
+from curvesmith.sim import batch, elliptic
+from curvesmith.sim.device import Device
+
+
+class Coprocessor(Device):
+    mul = elliptic.mul
+    keygen = elliptic.keygen
+    ecdh = elliptic.ecdh
+    validate = elliptic.validate
+    sign = elliptic.sign
+    verify = elliptic.verify
+    request = batch.request
+
+
+def open_coprocessor(spec: Spec, vcd: Path | None = None, seed: int = 0) -> Coprocessor:
+    """Start simulating a core, building only what the cache lacks."""
+    return Coprocessor(compiled(spec), native_rtl(spec), vcd=vcd, seed=seed)
