@@ -1,0 +1,1 @@
+"""Standard-cell figures: area, timing and power from a Liberty library."""

@@ -1,0 +1,91 @@
+"""The ASIC figures of a report: area by block, the longest path, and power."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from curvesmith.export.verilog import Rtl
+from curvesmith.gateware.block import Role
+from curvesmith.measure.asic import power, timing
+from curvesmith.measure.asic.gates import Activity
+from curvesmith.measure.asic.mapping import map_to_cells
+from curvesmith.measure.asic.netlist import Netlist
+from curvesmith.measure.asic.sources import LibrarySource
+from curvesmith.measure.remember import Figures
+
+RAM_GE_PER_BIT = 1.9
+"""The density of the macro in Wenger and Hutter's Table 2: 3,040 GE for 1,600 bits."""
+
+Exercise = Callable[[Netlist], Activity]
+"""Runs and checks one operation on a netlist, and returns its activity."""
+
+
+def significant(value: float) -> float:
+    return float(f"{value:.4g}")
+
+
+def _area(netlist: Netlist, source: LibrarySource) -> Figures:
+    nand2 = source.library.nand2.area
+    areas = dict.fromkeys(map(str, Role), 0.0)
+    for instance in netlist.instances:
+        areas[instance.role] += instance.cell.area
+    ram_bits = sum(memory.words * memory.width for memory in netlist.memories)
+    logic = sum(areas.values())
+    blocks: Figures = {role: {"ge": round(area / nand2)} for role, area in areas.items()}
+    figures = {
+        "library": source.library.name,
+        "logic_ge": round(logic / nand2),
+        "ram_bits": ram_bits,
+        "total_ge": round(logic / nand2 + RAM_GE_PER_BIT * ram_bits),
+        "ff": sum(not instance.cell.gate_enable for instance in netlist.registers),
+        "blocks": blocks,
+        "cells": dict(Counter(instance.cell.name for instance in netlist.instances).most_common()),
+    }
+    if not source.is_generic:
+        figures["logic_um2"] = round(logic)
+        for role, area in areas.items():
+            blocks[role]["um2"] = round(area)
+    return figures
+
+
+def _add_power(figures: Figures, estimate: power.Power) -> None:
+    # At 1 MHz, where the papers quote it, leakage adds its µW to the µW/MHz.
+    total = estimate.uw_per_mhz + estimate.leakage_uw
+    figures["power_uw_per_mhz"] = significant(total)
+    figures["power"] = {kind: significant(estimate.of_kind(kind)) for kind in power.KINDS}
+    figures["power"]["leakage"] = significant(estimate.leakage_uw)
+    for role, block in figures["blocks"].items():
+        spent = sum(estimate.dynamic.get(role, {}).values()) + estimate.leakage.get(role, 0.0)
+        block["power_uw_per_mhz"] = significant(spent)
+
+
+def measure(
+    rtl: Rtl, source: LibrarySource, clock_gating: bool, exercise: Exercise | None
+) -> Figures:
+    library = source.library
+    netlist = map_to_cells(rtl, source, clock_gating).netlist
+    figures = _area(netlist, source)
+    notes = figures["notes"] = []
+    if clock_gating:
+        figures["clock_gates"] = len(netlist.registers) - figures["ff"]
+    if source.is_generic:
+        notes.append(
+            "No cell library was given, so the gate equivalents come from a built-in table of "
+            "generic cell costs. Timing and power need --liberty FILE or PDK_ROOT."
+        )
+    elif not library.has_power:
+        notes.append(f"{library.name} has no {'power' if library.has_timing else 'delay'} tables.")
+    if not library.has_timing:
+        return figures
+    longest = timing.analyse(netlist)
+    figures["longest_path_ns"] = round(longest.period_ns, 3)
+    figures["fmax_mhz"] = round(1000 / max(longest.period_ns, 0.001), 1)
+    figures["fmax_stage"] = "before layout: no wires, an ideal clock and ideal RAMs"
+    figures["critical_path"] = [{"signal": name, "ns": round(ns, 2)} for name, ns in longest.path]
+    if exercise and library.has_power:
+        activity = exercise(netlist)
+        _add_power(figures, power.estimate(netlist, longest, activity, library.voltage))
+        notes.append(
+            "Power is an estimate at 1 MHz, without glitches, wires or a clock tree's buffers. "
+            f"RAM is modelled at {power.RAM_PJ_PER_BIT:.2f} pJ for each bit accessed."
+        )
+    return figures

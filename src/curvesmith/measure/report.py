@@ -1,0 +1,142 @@
+"""The figures of one core on one target: cycles, area, clock rate, power and energy."""
+
+import json
+from dataclasses import dataclass
+from functools import partial
+from importlib import metadata
+
+from curvesmith.arith.text import FilePath
+from curvesmith.designs.core import Spec
+from curvesmith.designs.packaging import Packaging
+from curvesmith.designs.settings import Choice
+from curvesmith.errors import InputError
+from curvesmith.export.store import compiled, packaged_rtl
+from curvesmith.export.verilog import Rtl
+from curvesmith.measure import fpga, routing, workload
+from curvesmith.measure.asic import figures as asic
+from curvesmith.measure.asic.gates import Activity, GateDevice
+from curvesmith.measure.asic.netlist import Netlist
+from curvesmith.measure.asic.sources import find_library
+from curvesmith.measure.remember import Figures, remembered
+from curvesmith.tools import nextpnr, yosys
+from curvesmith.tools.process import progress
+
+FORMAT = 1
+TARGETS = (*fpga.FAMILIES, "asic")
+MAX_SEEDS = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to measure. `op` is the operation that time, power and energy are given for."""
+
+    target: str = "xc7"
+    pnr: bool = False
+    seeds: int = 1
+    time_limit: float = routing.DEFAULT_TIME_LIMIT
+    liberty: FilePath | None = None
+    clock_gating: bool = False
+    power: bool = True
+    op: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "target", Choice("target", TARGETS, "").parse(self.target))
+        if self.pnr and self.target not in routing.PARTS:
+            raise InputError(f"place and route needs the target {' or '.join(routing.PARTS)}")
+        if not 1 <= self.seeds <= MAX_SEEDS or (self.seeds > 1 and not self.pnr):
+            raise InputError(f"seeds is a number from 1 to {MAX_SEEDS}, and needs --pnr")
+        if not 0 < self.time_limit <= 1e6:
+            raise InputError("the time limit must be above 0 and at most 1,000,000 seconds")
+        if self.target != "asic" and (self.liberty or self.clock_gating):
+            raise InputError("a Liberty file and clock gating need the target asic")
+
+    @property
+    def area_key(self) -> str:
+        return "total_ge" if self.target == "asic" else "lut"
+
+
+def _asic(rtl: Rtl, options: Options, exercise: asic.Exercise | None, work: str) -> Figures:
+    source = find_library(options.liberty)
+    exercise = exercise if options.power else None
+
+    def measure(gated: bool) -> Figures:
+        key = ["asic", source.text, str(gated), work if exercise else "", *rtl.files.values()]
+        return remembered(key, lambda: asic.measure(rtl, source, gated, exercise))
+
+    figures = measure(options.clock_gating)
+    if options.clock_gating:
+        plain = measure(False)
+        compared = ("logic_ge", "power_uw_per_mhz")
+        figures["without_clock_gating"] = {key: plain[key] for key in compared if key in plain}
+    return figures
+
+
+def implement(
+    rtl: Rtl,
+    options: Options,
+    to_route: Rtl | None = None,
+    exercise: asic.Exercise | None = None,
+    work: str = "",
+) -> Figures:
+    """Return the figures of any Verilog.
+
+    `to_route` is the same logic in a wrapper that suits the device's pins, and `work` tells
+    one `exercise` from another in the cache.
+    """
+    tools = {name: metadata.version(name) for name in ("curvesmith", "amaranth")}
+    tools["yosys"] = yosys.version()
+    if options.pnr:
+        tools["nextpnr"] = nextpnr.version(options.target)
+    if options.target == "asic":
+        figures = _asic(rtl, options, exercise, work)
+    else:
+        figures = fpga.area(rtl, options.target)
+    if options.pnr:
+        routed = to_route or rtl
+        figures |= routing.clock_rate(routed, options.target, options.seeds, options.time_limit)
+    return {"target": options.target, "notes": [], **figures, "tools": tools}
+
+
+def add_products(figures: Figures, options: Options, op: str) -> Figures:
+    """Add the time of each operation, and the energy and area-time product of `op`."""
+    area, counts = figures[options.area_key], figures["cycles"]
+    figures |= {"op": op, "area_cycles": area * counts[op]}
+    if rate := figures.get("fmax_mhz"):
+        figures["time_us"] = {name: round(count / rate, 3) for name, count in counts.items()}
+        figures["area_time_us"] = round(area * counts[op] / rate)
+    if power := figures.get("power_uw_per_mhz"):
+        figures["energy_uj"] = asic.significant(power * counts[op] / 1e6)
+    return figures
+
+
+def _run_on_gates(spec: Spec, rtl: Rtl, job: workload.Job, netlist: Netlist) -> Activity:
+    progress.info("simulating %s on the mapped netlist", job.request["op"])
+    with GateDevice(compiled(spec), rtl, netlist) as device:
+        workload.perform(device, job, "the mapped netlist")
+        return device.probe.take_activity()
+
+
+def report(spec: Spec, options: Options, packaging: Packaging | None = None) -> Figures:
+    """Check a core by simulation, and measure it."""
+    packaging = packaging or Packaging()
+    if options.pnr:
+        nextpnr.version(options.target)
+    core, counts = compiled(spec), workload.cycles(spec)
+    if not counts["cycles"]:
+        raise InputError("none of this core's operations can be measured")
+    op = str(Choice("op", tuple(counts["cycles"]), "").parse(options.op or [*counts["cycles"]][0]))
+    rtl, job, exercise = packaged_rtl(spec, packaging), None, None
+    is_native = (packaging.bus, packaging.reset) == (Packaging.bus, Packaging.reset)
+    if options.target == "asic" and is_native and (job := workload.job(core, op)):
+        exercise = partial(_run_on_gates, spec, rtl, job)
+    to_route = (
+        routing.behind_serial_port(core) if options.pnr and options.target == "ice40" else None
+    )
+    figures = implement(rtl, options, to_route, exercise, json.dumps(job and job.request))
+    if options.target == "asic" and not is_native:
+        figures["notes"].append("Power is measured only with no bus and the default reset.")
+    if to_route:
+        figures["notes"].append("The clock rate and utilisation include an SPI wrapper.")
+    record = spec.to_record() | {"curve": spec.curve.name, "bus": packaging.bus}
+    figures = {"format": FORMAT, **record, **counts, **figures, "facts": core.facts}
+    return add_products(figures, options, op)

@@ -1,0 +1,117 @@
+"""The operations that cores are measured on: random, repeatable, and checked by the reference."""
+
+import json
+import random
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from curvesmith.arith import signatures
+from curvesmith.arith.curves import Curve
+from curvesmith.designs.core import Core, Spec
+from curvesmith.errors import ToolError
+from curvesmith.export.store import compiled, native_rtl
+from curvesmith.measure.remember import Figures, remembered
+from curvesmith.protocol import Operation
+from curvesmith.sim import batch
+from curvesmith.sim.device import Device
+from curvesmith.tools.process import progress
+
+SAMPLES = 32
+"""How many random inputs the mean of a variable-time operation is taken over."""
+
+_CYCLE_BUDGET = 20_000_000  # Long operations vary little, and get fewer samples.
+_MIN_SAMPLES = 8
+
+
+@dataclass(frozen=True)
+class Job:
+    """A batch request, and the fields that its reply must have."""
+
+    request: dict[str, Any]
+    expected: dict[str, Any]
+
+
+def _hex(size: int, **numbers: int) -> dict[str, str]:
+    return {name: f"{number:0{2 * size}x}" for name, number in numbers.items()}
+
+
+def _signature_job(curve: Curve, op: str, d: int, rng: random.Random) -> Job:
+    sm2 = op.startswith("sm2")
+    sign = signatures.sm2_sign if sm2 else signatures.ecdsa_sign
+    signature = None
+    while signature is None:
+        digest, k = rng.randbytes(curve.scalar_bytes), rng.randrange(1, curve.n)
+        e = int.from_bytes(digest, "big") if sm2 else signatures.digest_to_int(curve, digest)
+        signature = sign(curve, d, e, k)
+    request = {"op": op, "digest": digest.hex()}
+    pair = _hex(curve.scalar_bytes, r=signature[0], s=signature[1])
+    if op.endswith("sign"):
+        return Job(request | _hex(1, d=d, k=k), pair)
+    qx, qy = curve.multiply(d, curve.base) or (0, 0)
+    return Job(request | pair | _hex(1, qx=qx, qy=qy), {})
+
+
+def _elliptic_job(core: Core, op: str, rng: random.Random) -> Job | None:
+    curve = core.spec.curve
+    k, size = rng.randrange(curve.n // 2, curve.n - 1), curve.coordinate_bytes
+    if op.endswith(("sign", "verify")):
+        return _signature_job(curve, op, k, rng)
+    x, y = curve.multiply(rng.randrange(1, curve.n), curve.base) or (0, 0)
+    if op == "validate":
+        return Job({"op": op} | _hex(size, qx=x, qy=y), {})
+    qx, qy = curve.multiply(k, (x, y)) or (0, 0)
+    if op == "mul":
+        return Job({"op": op} | _hex(size, k=k, px=x, py=y), _hex(size, qx=qx, qy=qy))
+    if op == "ecdh":
+        return Job({"op": op} | _hex(size, d=k, peer_x=x, peer_y=y), _hex(size, z=qx))
+    return None
+
+
+# For each family of curves: the job of one `op`, or None if that one is not measured.
+JOBS: dict[str, Callable[[Core, str, random.Random], Job | None]] = {
+    "binary": _elliptic_job,
+    "prime": _elliptic_job,
+}
+
+
+def job(core: Core, op: str, sample: int = 0) -> Job | None:
+    return JOBS[core.spec.curve.family](core, op, random.Random(f"{op} {sample}"))
+
+
+def perform(device: Device, work: Job, model: str = "the Verilog") -> int:
+    """Return the cycles that a job takes. A core that gets it wrong has no figures."""
+    reply = batch.request(device, work.request)
+    if any(reply.get(name) != value for name, value in ({"status": "ok"} | work.expected).items()):
+        cause = reply.get("message") or f"status {reply['status']}"
+        raise ToolError(f"{model} gave a wrong answer to {work.request['op']} ({cause})")
+    return reply["cycles"]
+
+
+def _count(core: Core, device: Device) -> Figures:
+    figures: Figures = {"cycles": {}}
+    for op in core.spec.names("ops"):
+        if (first := job(core, op)) is None:
+            continue
+        progress.info("simulating %s", op)
+        counts = [perform(device, first)]
+        if core.cycles.get(Operation[op.upper()]) is None:
+            samples = max(_MIN_SAMPLES, min(SAMPLES, _CYCLE_BUDGET // counts[0]))
+            counts += [perform(device, job(core, op, i) or first) for i in range(1, samples)]
+        figures["cycles"][op] = round(statistics.mean(counts))
+        if min(counts) < max(counts):
+            spread = {"least": min(counts), "most": max(counts), "samples": len(counts)}
+            figures.setdefault("cycle_spread", {})[op] = spread
+    return figures
+
+
+def cycles(spec: Spec) -> Figures:
+    """Simulate every operation of a core, check its answers, and return the cycle counts."""
+    core, rtl = compiled(spec), native_rtl(spec)
+
+    def measure() -> Figures:
+        with Device(core, rtl) as device:
+            return _count(core, device)
+
+    return remembered(["cycles", json.dumps(spec.to_record()), *rtl.files.values()], measure)

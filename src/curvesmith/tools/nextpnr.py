@@ -1,0 +1,117 @@
+"""nextpnr and icepack, from the YoWASP packages of the extra `pnr`."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from curvesmith.errors import InputError, ToolError
+from curvesmith.tools.cache import cached
+from curvesmith.tools.process import progress, run_tool, write_files
+
+_CHILD = "import sys, yowasp_nextpnr_{family} as m; sys.exit(m.run_{program}(sys.argv[1:]))"
+_USE = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
+_FREQUENCY = re.compile(r"Max frequency for clock .*?: ([\d.]+) MHz")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What one run of nextpnr gave. `report` is None if time ran out during routing."""
+
+    folder: Path
+    log: str
+    report: dict[str, Any] | None
+
+    @property
+    def fmax_mhz(self) -> float | None:
+        """The last figure that nextpnr gave: after routing, or else after placement."""
+        found = _FREQUENCY.findall(self.log)
+        return float(found[-1]) if found else None
+
+    @property
+    def used(self) -> dict[str, tuple[int, int]]:
+        return {name: use for name, use in _utilisation(self.log).items() if use[0]}
+
+
+def version(family: str) -> str:
+    try:
+        return metadata.version(f"yowasp-nextpnr-{family}")
+    except metadata.PackageNotFoundError:
+        raise ToolError(
+            "nextpnr is missing; install it with `pip install curvesmith[pnr]`"
+        ) from None
+
+
+def _command(family: str, program: str) -> list[str]:
+    return [sys.executable, "-c", _CHILD.format(family=family, program=program)]
+
+
+def _utilisation(log: str) -> dict[str, tuple[int, int]]:
+    return {name: (int(used), int(total)) for name, used, total in _USE.findall(log)}
+
+
+def _explain(error: ToolError, log: str, device: str) -> None:
+    """Raise the error that says most, or return if a placement was reached in time."""
+    lacking = [
+        f"{used:,} {name} of {total:,}"
+        for name, (used, total) in _utilisation(log).items()
+        if used > total
+    ]
+    if lacking:
+        raise InputError(f"it does not fit the {device}: it needs {', '.join(lacking)}")
+    if "did not finish" not in str(error):
+        raise error
+    if not _FREQUENCY.search(log):
+        raise ToolError(f"{error}, and had not yet placed the design; raise --time-limit")
+
+
+def place_and_route(
+    family: str,
+    device: str,
+    netlist: str,
+    options: Sequence[str],
+    time_limit: float,
+    pins: str = "",
+) -> Layout:
+    """Place and route Yosys's JSON. `pins` is the text of pins.pcf, if an option names it."""
+    arguments = ["--json", "netlist.json", "--report", "report.json", "--log", "log", "--quiet"]
+    arguments += ["--timing-allow-fail", *options]
+    key = [version(family), netlist, pins, *arguments]
+
+    def build(folder: Path) -> None:
+        progress.info(f"placing and routing for the {device}, for at most {time_limit:g} s")
+        write_files(folder, {"netlist.json": netlist, "pins.pcf": pins, "log": ""})
+        write_files(folder, {"limit": str(time_limit)})
+        try:
+            command = [*_command(family, f"nextpnr_{family}"), *arguments]
+            run_tool("nextpnr", command, folder, timeout=time_limit)
+        except ToolError as error:
+            _explain(error, (folder / "log").read_text(errors="replace"), device)
+            (folder / "report.json").unlink(missing_ok=True)
+        (folder / "netlist.json").unlink()
+
+    # A route that ran out of time is tried again once the limit is raised.
+    folder = cached("nextpnr", key, build)
+    if not (folder / "report.json").exists() and float((folder / "limit").read_text()) < time_limit:
+        folder = cached("nextpnr", [*key, str(time_limit)], build)
+    report = folder / "report.json"
+    return Layout(
+        folder,
+        (folder / "log").read_text(errors="replace"),
+        json.loads(report.read_text()) if report.exists() else None,
+    )
+
+
+def icepack(text_file: Path) -> bytes:
+    """Return the iCE40 bitstream of nextpnr's text output."""
+    text = text_file.read_text()
+
+    def build(folder: Path) -> None:
+        write_files(folder, {"top.asc": text})
+        run_tool("icepack", [*_command("ice40", "icepack"), "top.asc", "top.bin"], folder)
+
+    return (cached("icepack", [version("ice40"), text], build) / "top.bin").read_bytes()
