@@ -1,6 +1,6 @@
 """List and modulo scheduling of tasks, for any machine described by its resources."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 from random import Random
@@ -67,11 +67,42 @@ def _heights(tasks: Sequence[Task], edges: Sequence[Edge], period: int) -> list[
     return None
 
 
+class _Table:
+    """Which cycles each resource is held in, as a bit mask. With a period, time wraps around."""
+
+    def __init__(self, period: int | None) -> None:
+        self._period = period
+        self._held: dict[Hashable, int] = {}
+
+    def first_fit(self, option: Sequence[Reservation], earliest: int) -> int | None:
+        period, blocked = self._period, 0
+        for resource, offset in option:
+            at = earliest + offset
+            blocked |= self._held.get(resource, 0) >> (at % period if period else at)
+        wait = (~blocked & (blocked + 1)).bit_length() - 1
+        return None if period and wait >= period else earliest + wait
+
+    def hold(self, option: Sequence[Reservation], start: int) -> bool:
+        """False if the option, wrapped around, collides with itself."""
+        period = self._period
+        for resource, offset in option:
+            at = start + offset
+            # Two copies of the period let `first_fit` look a whole period ahead.
+            bits = (1 | 1 << period) << at % period if period else 1 << at
+            if self._held.get(resource, 0) & bits:
+                return False
+            self._held[resource] = self._held.get(resource, 0) | bits
+        return True
+
+
 def _attempt(
-    tasks: Sequence[Task], edges: Sequence[Edge], ranks: Sequence[float], period: int | None
+    tasks: Sequence[Task],
+    edges: Sequence[Edge],
+    ranks: Sequence[float],
+    waits: Sequence[int],
+    period: int | None,
 ) -> tuple[list[int], list[int]] | None:
-    """Places tasks, highest rank first, each as early as it fits. Within an iteration every edge
-    runs from an earlier task to a later one."""
+    """Places tasks, highest rank first, each as early as it fits after its wait."""
     into: list[list[Edge]] = [[] for _ in tasks]
     out_of: list[list[Edge]] = [[] for _ in tasks]
     for edge in edges:
@@ -81,36 +112,25 @@ def _attempt(
     ready = [index for index, count in enumerate(waiting) if count == 0]
     starts: dict[int, int] = {}
     options = [0] * len(tasks)
-    held: set[Reservation] = set()
-    span = period or 1 << 30
+    table = _Table(period)
 
-    def fit(task: Task, earliest: int, latest: int) -> tuple[int, int] | None:
-        for start in range(earliest, min(latest, earliest + span - 1) + 1):
-            for number, option in enumerate(task.options):
-                if not any((r, (start + offset) % span) in held for r, offset in option):
-                    wanted = {(r, (start + offset) % span) for r, offset in option}
-                    if len(wanted) == len(option):
-                        held.update(wanted)
-                        return start, number
-        return None
+    def gap(edge: Edge) -> int:
+        return edge.delay - edge.distance * (period or 0)
 
     while ready:
         index = max(ready, key=ranks.__getitem__)
         ready.remove(index)
-        lows = [
-            starts[e.before] + e.delay - e.distance * span
-            for e in into[index]
-            if e.before in starts
-        ]
-        highs = [
-            starts[e.after] - e.delay + e.distance * span
-            for e in out_of[index]
-            if e.after in starts
-        ]
-        place = fit(tasks[index], max([0, *lows]), min(highs, default=1 << 30))
-        if place is None:
+        lows = [starts[edge.before] + gap(edge) for edge in into[index] if edge.before in starts]
+        earliest = max([0, *lows]) + waits[index]
+        fits = [table.first_fit(option, earliest) for option in tasks[index].options]
+        found = [(start, number) for number, start in enumerate(fits) if start is not None]
+        if not found:
             return None
-        starts[index], options[index] = place
+        start, options[index] = min(found)
+        is_late = any(e.after in starts and start + gap(e) > starts[e.after] for e in out_of[index])
+        if is_late or not table.hold(tasks[index].options[options[index]], start):
+            return None
+        starts[index] = start
         for edge in out_of[index]:
             if edge.distance == 0:
                 waiting[edge.after] -= 1
@@ -119,30 +139,27 @@ def _attempt(
     return [starts[index] for index in range(len(tasks))], options
 
 
-def _search(
+def _attempts(
     tasks: Sequence[Task],
     edges: Sequence[Edge],
     heights: Sequence[int],
     period: int | None,
     bound: int,
     attempts: int,
-) -> Schedule | None:
-    """The shortest of many attempts with perturbed ranks. The seed makes it repeatable."""
+) -> Iterator[Schedule]:
+    """The schedules found with ranks perturbed more or less. The seed makes them repeatable."""
     random = Random(0)
-    best: Schedule | None = None
     for attempt in range(attempts):
         noise = max(heights) * (attempt % 8) / 8
         ranks = [height + noise * random.random() for height in heights]
-        placed = _attempt(tasks, edges, ranks, period)
-        if placed is None:
-            continue
-        starts, options = placed
-        length = max(start + task.length for start, task in zip(starts, tasks, strict=True))
-        if best is None or length < best.length:
-            best = Schedule(tuple(starts), tuple(options), length, period or length, bound)
-        if best.length <= max(bound, *heights):
-            break
-    return best
+        # In a loop, a task that starts too early can outlive its register.
+        odds = 0.1 if period and attempt % 3 == 2 else 0
+        waits = [1 + int(random.random() * 3) if random.random() < odds else 0 for _ in tasks]
+        placed = _attempt(tasks, edges, ranks, waits, period)
+        if placed is not None:
+            starts, options = placed
+            length = max(start + task.length for start, task in zip(starts, tasks, strict=True))
+            yield Schedule(tuple(starts), tuple(options), length, period or length, bound)
 
 
 def schedule_block(tasks: Sequence[Task], edges: Sequence[Edge], attempts: int = 16) -> Schedule:
@@ -152,17 +169,23 @@ def schedule_block(tasks: Sequence[Task], edges: Sequence[Edge], attempts: int =
     edges = [edge for edge in edges if edge.distance == 0]
     heights = _heights(tasks, edges, 0)
     assert heights is not None
-    best = _search(tasks, edges, heights, None, max(resource_bound(tasks), *heights), attempts)
+    best: Schedule | None = None
+    bound = max(resource_bound(tasks), *heights)
+    for found in _attempts(tasks, edges, heights, None, bound, attempts):
+        if best is None or found.length < best.length:
+            best = found
+        if best.length == bound:
+            break
     assert best is not None
     return best
 
 
 def schedule_loop(
-    tasks: Sequence[Task], edges: Sequence[Edge], stages: int, attempts: int = 200
+    tasks: Sequence[Task], edges: Sequence[Edge], stages: int, attempts: int = 400
 ) -> Schedule:
     """Schedules a loop body at the shortest period found, with up to `stages` iterations in
     flight. If overlap gains nothing, the period is the length."""
-    plain = schedule_block(tasks, edges, attempts)
+    plain = schedule_block(tasks, edges)
     bound = resource_bound(tasks)
     # Bisection skips the periods that a recurrence rules out.
     low, high = bound, plain.length
@@ -173,8 +196,8 @@ def schedule_loop(
     while period < plain.length:
         heights = _heights(tasks, edges, period)
         assert heights is not None
-        found = _search(tasks, edges, heights, period, bound, attempts)
-        if found is not None and found.length <= stages * period:
-            return found
+        for found in _attempts(tasks, edges, heights, period, bound, attempts):
+            if found.length <= stages * period:
+                return found
         period += 1 + (period - bound) // 4
     return Schedule(plain.starts, plain.options, plain.length, plain.length, bound)

@@ -9,8 +9,11 @@ from curvesmith.compiler.ir import BasicBlock, Instruction, Program, Value
 from curvesmith.compiler.liveness import live_out
 
 
-def simplify(program: Program) -> None:
-    """Inlines routines called once, merges blocks, and removes dead code and most moves."""
+def simplify(program: Program, fold: bool = True) -> None:
+    """Inlines routines called once, merges blocks, and removes dead code and most moves.
+
+    Without `fold`, the moves into variables stay, for `fold_moves` to remove later.
+    """
     for step in program.instructions():
         if step.op == "declassify":
             step.op = "move"
@@ -20,6 +23,11 @@ def simplify(program: Program) -> None:
         _propagate_copies(block)
     _forward_aliases(program)
     remove_dead_code(program)
+    if fold:
+        fold_moves(program)
+
+
+def fold_moves(program: Program) -> None:
     for block, live in live_out(program).items():
         _fold_moves(block, live)
 

@@ -1,0 +1,144 @@
+"""The designs for binary elliptic curves, all on the wide engine."""
+
+from functools import partial
+
+from curvesmith.arith.curves import Curve
+from curvesmith.arith.fields import BinaryField
+from curvesmith.designs.core import Core, Design, Spec
+from curvesmith.designs.settings import Choice, Number, Setting, common_settings
+from curvesmith.designs.wide import wide_core
+from curvesmith.errors import InputError
+from curvesmith.gateware.engines.wide.elliptic import WideCurveTracer
+from curvesmith.gateware.engines.wide.machine import Machine
+from curvesmith.gateware.units.digit_serial import DigitSerial
+from curvesmith.gateware.units.karatsuba import IterativeKaratsuba, ParallelKaratsuba
+from curvesmith.gateware.units.multiplier import MultiplierPlan
+from curvesmith.gateware.units.networks import NETWORKS
+from curvesmith.programs.binary_curve import curve_image
+
+_OPS = ("mul", "ecdh", "validate", "sign", "verify")
+_CURVES = Choice("curves", ("fixed", "runtime"), "runtime loads any curve over the same field")
+
+
+def _field(spec: Spec) -> BinaryField:
+    assert isinstance(spec.curve.field, BinaryField)
+    return spec.curve.field
+
+
+def _core(spec: Spec, machine: Machine) -> Core:
+    curve, method = spec.curve, str(spec.settings.get("method", "ladder"))
+    assert isinstance(curve, Curve)
+    at_run_time = spec.settings.get("curves") == "runtime"
+    if at_run_time:
+        curve_image(curve, curve)
+    tracer = WideCurveTracer(curve, method, at_run_time, unroll=2 if machine.own_ports else 1)
+    tracer.trace_commands(spec.operations)
+    warnings = []
+    if method != "ladder" and "mul" in spec.names("ops"):
+        warnings.append(
+            f"method={method} is not constant time: the time of mul reveals its scalar "
+            "(sign, ecdh and keygen use the ladder)"
+        )
+    # The longest command is three ladders, or a failed method and a ladder, with divisions.
+    limit = 1000 + curve.bits * (50 + 30 * (machine.multiplier.latency + 2))
+    image = partial(curve_image, curve) if at_run_time else None
+    return wide_core(spec, tracer, machine, limit, tuple(warnings), image)
+
+
+def _serial_machine(multiplier: MultiplierPlan) -> Machine:
+    """Two shared read ports keep a multiplier busy, unless it takes under three cycles."""
+    if multiplier.interval >= 3:
+        return Machine(multiplier)
+    return Machine(multiplier, lanes=2, squarers=2, own_ports=True)
+
+
+def _karatsuba_settings(curve: Curve) -> list[Setting]:
+    return [
+        Choice("segments", (2, 4, 8), "parts of an operand: 3, 9 or 27 cycles a product"),
+        Choice("multiplier", tuple(NETWORKS), "the combinational core of the multiplier"),
+        _CURVES,
+        *common_settings(_OPS),
+    ]
+
+
+def _karatsuba(spec: Spec) -> Core:
+    network = NETWORKS[str(spec.settings["multiplier"])]
+    plan = IterativeKaratsuba(_field(spec), spec.number("segments"), network)
+    return _core(spec, _serial_machine(plan))
+
+
+def _digit(curve: Curve) -> Setting:
+    return Number("digit", min(41, curve.bits), 1, curve.bits, "operand bits taken each cycle")
+
+
+def _digit_serial_settings(curve: Curve) -> list[Setting]:
+    method = Choice("method", ("ladder", "binary", "naf"), "how mul walks the scalar")
+    return [_digit(curve), method, _CURVES, *common_settings(_OPS)]
+
+
+def _koblitz_settings(curve: Curve) -> list[Setting]:
+    if not curve.is_koblitz:
+        raise InputError(f"design koblitz needs a = 0 or 1 and b = 1, which {curve.name} has not")
+    method = Choice("method", ("ladder", "tnaf"), "how mul walks the scalar")
+    return [_digit(curve), method, *common_settings(_OPS)]
+
+
+def _digit_serial(spec: Spec) -> Core:
+    return _core(spec, _serial_machine(DigitSerial(_field(spec), spec.number("digit"))))
+
+
+def _fast_settings(curve: Curve) -> list[Setting]:
+    return [
+        Choice("multipliers", (1, 2, 3), "full-width Karatsuba multipliers"),
+        Choice(
+            "pipeline", ("auto", 1, 2, 3, 4), "cycles a product takes; auto is 2 for one, else 1"
+        ),
+        _CURVES,
+        *common_settings(_OPS),
+    ]
+
+
+def _fast(spec: Spec) -> Core:
+    count = spec.number("multipliers")
+    is_auto = spec.settings["pipeline"] == "auto"
+    pipeline = (2 if count == 1 else 1) if is_auto else spec.number("pipeline")
+    machine = Machine(
+        ParallelKaratsuba(_field(spec), pipeline),
+        multipliers=count,
+        lanes={1: 2, 2: 3, 3: 4}[count],
+        squarers=2,
+        multi_squarer=3,
+        own_ports=True,
+        in_ram=count == 1,
+        cold_multipliers=1,
+    )
+    return _core(spec, machine)
+
+
+DESIGNS = (
+    Design(
+        "karatsuba",
+        "binary",
+        "Iterative Karatsuba multiplier, after Peter and Langendörfer",
+        "B-233",
+        _karatsuba_settings,
+        _karatsuba,
+    ),
+    Design(
+        "digit-serial",
+        "binary",
+        "Digit-serial multiplier, after Lutz and Hasan",
+        "B-163",
+        _digit_serial_settings,
+        _digit_serial,
+    ),
+    Design(
+        "koblitz",
+        "binary",
+        "Digit-serial multiplier for Koblitz curves, with on-chip tau-NAF",
+        "K-163",
+        _koblitz_settings,
+        _digit_serial,
+    ),
+    Design("fast", "binary", "Parallel Karatsuba multipliers", "B-163", _fast_settings, _fast),
+)

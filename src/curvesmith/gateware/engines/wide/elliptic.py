@@ -1,0 +1,134 @@
+"""Elliptic-curve programs on the wide engine: the units behind their abstract steps."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from curvesmith.arith.curves import Curve
+from curvesmith.arith.fields import BinaryField
+from curvesmith.compiler.ir import Domain, Value
+from curvesmith.gateware.engines.wide.primitives import WideTracer
+from curvesmith.gateware.units.modular import ModularUnit, modular_delay
+from curvesmith.gateware.units.operand_checks import CurveLatch
+from curvesmith.gateware.units.recoders import DigitRecoder, TauRecoder
+from curvesmith.gateware.units.scalar import RANGE_DELAY, ScalarUnit
+from curvesmith.programs.binary_curve import CurveConstants
+from curvesmith.programs.binary_methods import Digit, RecodingTracer
+from curvesmith.programs.protocols import Affine, trace_protocols
+from curvesmith.protocol import Operation, Status
+
+# A zero run this long has odds of 2^-12, and then costs only the overlap of two additions.
+_DIGIT_SEARCH_CYCLES = 12
+
+
+class WideCurveTracer(WideTracer, RecodingTracer):
+    def __init__(self, curve: Curve, method: str, at_run_time: bool, unroll: int) -> None:
+        assert isinstance(curve.field, BinaryField)
+        super().__init__(curve.field)
+        self.use_curve(curve, at_run_time, unroll)
+        self._method, self._at_run_time = method, at_run_time
+        self._in_range: set[Value] = set()
+        bits, order = curve.bits, self.curve.order.constant
+        self.units |= {
+            "scalar": partial(ScalarUnit, bits, self.ladder_steps, order),
+            "modular": partial(ModularUnit, bits, order),
+            "digits": partial(DigitRecoder, bits, self.curve.order_bits, method == "naf"),
+            "tau": partial(TauRecoder, self.field, 1 if curve.a else -1),
+            "curve": partial(CurveLatch, bits),
+        }
+
+    def trace_commands(self, operations: Iterable[Operation]) -> None:
+        operations = list(operations)
+        trace_protocols(self, operations)
+        if self._at_run_time:
+            super().command(Operation.LOAD_CURVE)
+            signs = Operation.SIGN in operations or Operation.VERIFY in operations
+            for unit in ("scalar", "modular") if signs else ("scalar",):
+                self.request(unit, "set_order", self.curve.order)
+            self.request("curve", "accept")
+            self.finish()
+            self.host_writes |= {s: {"curve_command": "reject"} for s in CurveConstants.SLOTS}
+
+    def command(self, *operations: Operation) -> None:
+        super().command(*operations)
+        if self._at_run_time:
+            self.require(self.output("curve", "is_loaded"), Status.NO_CURVE)
+
+    # Scalars
+
+    def is_scalar(self, number: Value) -> Value:
+        self._in_range.add(number)
+        self.request("scalar", "load", number, delay=RANGE_DELAY)
+        return self.fits(number) & self.output("scalar", "in_range")
+
+    def load_scalar(self, number: Value) -> None:
+        self.request("scalar", "load", number)
+
+    def next_bit_differs(self) -> Value:
+        return self.output("scalar", "changed", then="shift")
+
+    def multiply(self, scalar: Value, point: Affine) -> Affine:
+        if self._method == "ladder":
+            return super().multiply(scalar, point)
+        method = self.tau_and_add if self._method == "tnaf" else self.double_and_add
+        return self.multiply_by(method, scalar, point)
+
+    # Recoders
+
+    def load_digits(self, scalar: Value) -> None:
+        self.request("digits", "load", scalar)
+
+    def next_digit(self) -> Digit:
+        negative = self.output("digits", "negative") if self._method == "naf" else None
+        return Digit(self.output("digits", "nonzero", then="shift"), negative)
+
+    def has_digits(self) -> Value:
+        return self.output("digits", "more")
+
+    def start_tau(self, scalar: Value, point: Affine) -> None:
+        self.request("tau", "load", scalar)
+        self.request("tau", "set_point", *point)
+
+    def tau_flag(self, name: str) -> Value:
+        return self.output("tau", name)
+
+    def next_tau_point(self) -> Affine:
+        point = self.output("tau", "x", Domain.FIELD), self.output("tau", "y", Domain.FIELD)
+        self.request("tau", "advance", delay=_DIGIT_SEARCH_CYCLES)
+        return point
+
+    # Arithmetic modulo n
+
+    def _modular(self, command: str, a: Value, b: Value) -> Value:
+        self.request("modular", command, a, b, delay=modular_delay(command, self.field.bits))
+        return self.output("modular", "result", Domain.ORDER)
+
+    def _negated(self, value: Value) -> Value:
+        return self._modular("subtract", self.constant(0, Domain.ORDER), value)
+
+    def arithmetic(self, op: str, left: Value, right: Value | int) -> Value:
+        if left.domain is not Domain.ORDER:
+            return super().arithmetic(op, left, right)
+        if isinstance(right, int):
+            right = self.constant(right, Domain.ORDER)
+        if op == "sub":
+            return self._modular("subtract", left, right)
+        return self._modular("multiply" if op == "mul" else "subtract", left, self._negated(right))
+
+    def divide(self, numerator: Value, denominator: Value) -> Value:
+        return self._modular("divide", denominator, numerator)
+
+    def divide_public(self, numerators: Iterable[Value], denominator: Value) -> list[Value]:
+        return [self.divide(numerator, denominator) for numerator in numerators]
+
+    def to_integer(self, value: Value) -> Value:
+        return self.emit("move", Domain.INTEGER, value)
+
+    def to_residue(self, number: Value) -> Value:
+        residue = self.emit("move", Domain.ORDER, number)
+        if number in self._in_range:
+            return residue
+        if self.curve.cofactor not in (2, 4, None):
+            return residue * self.constant(1, Domain.ORDER)
+        for _ in range(self.curve.orders_in_field):
+            residue = self._modular("subtract", residue, self.curve.order)
+        return residue

@@ -1,0 +1,185 @@
+"""The wide engine's datapath, built from the settings that its microcode uses."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+
+from curvesmith.gateware.block import Role
+from curvesmith.gateware.engines.base import Engine
+from curvesmith.gateware.engines.wide.assembler import Microcode
+from curvesmith.gateware.engines.wide.encoding import Fields, Format
+from curvesmith.gateware.engines.wide.machine import Machine
+from curvesmith.gateware.engines.wide.sequencer import Sequencer
+from curvesmith.gateware.units.polynomial import named, powers_of
+from curvesmith.gateware.units.register_file import (
+    WORD_BITS,
+    FlipFlopFile,
+    RamFile,
+    RegisterFile,
+    choose,
+    word_count,
+)
+
+_SEQUENCER_FIELDS = ("next", "next_flag", "target", "hold", "count")
+
+
+class WideEngine(Engine):
+    """Read, compute and write back in one cycle, from fields that were decoded in the last.
+
+    A host access takes three cycles, since it runs as a microinstruction.
+    """
+
+    role = Role.DATAPATH
+
+    def __init__(self, machine: Machine, code: Microcode) -> None:
+        self._machine, self._code = machine, code
+        self._field = machine.multiplier.field
+        self._format = Format(code, machine)
+        ports = [p for n in range(machine.multipliers) for p in machine.multiplier_ports(n)]
+        ports += [p for n in range(machine.lanes) for p in machine.lane_ports(n)]
+        self._ports = list(dict.fromkeys(ports))
+        self._readers = [port for port in self._ports if f"{port}_row" in self._format.symbols]
+        super().__init__("wide_engine")
+
+    def _decode(self, m: Module, flags: Signal) -> Fields:
+        m.submodules.sequencer = sequencer = Sequencer(self._code, self._format)
+        just_reset, serving = Signal(init=1), Signal()
+        m.d.sync += [just_reset.eq(0), serving.eq(self.access & ~self.ack)]
+        m.d.comb += [
+            sequencer.start.eq(self.start),
+            sequencer.operation.eq(self.operation),
+            sequencer.serve.eq(self.access & ~serving),
+            sequencer.slot.eq(self.slot),
+            sequencer.restart.eq(self.abort | just_reset),
+            sequencer.flags.eq(flags),
+        ]
+        fetched = Fields.split(self._format, sequencer.instruction)
+        decoded = dict.fromkeys(_SEQUENCER_FIELDS, Const(0, 0))
+        for port in self._readers:
+            if f"{port}_flag" in fetched:
+                chosen = fetched.select(
+                    f"{port}_flag", lambda n: Const(0) if n is None else flags[n]
+                )
+                rows = fetched.code(f"{port}_other"), fetched.code(f"{port}_row")
+                decoded[f"{port}_row"] = Mux(chosen, *rows)
+                decoded[f"{port}_flag"] = decoded[f"{port}_other"] = Const(0, 0)
+        for lane in range(self._machine.lanes):
+            # Code 0 is "no write", so a row's position is one less than its code.
+            target = fetched.code(f"lane{lane}_target")
+            decoded[f"lane{lane}_writes"] = target != 0
+            decoded[f"lane{lane}_target"] = (target - 1)[: len(target)]
+        return fetched.registered(m, sequencer.restart, decoded)
+
+    def _storage(self, m: Module, now: Fields) -> tuple[RegisterFile, dict[str, Value]]:
+        """The register file, and what each port reads from it or from the constants."""
+        bits, lanes = self._field.bits, range(self._machine.lanes)
+        m.submodules.storage = storage = (RamFile if self._machine.in_ram else FlipFlopFile)(
+            bits,
+            self._code.rows,
+            [now.symbols(f"{port}_row") for port in self._readers],
+            [now.symbols(f"lane{lane}_target")[1:] for lane in lanes],
+        )
+        m.d.comb += [
+            storage.words.eq(Cat(~self.ack | (self.word == w) for w in range(word_count(bits)))),
+            storage.clear.eq(now.select("clear_rows", lambda rows: Const(rows or 0))),
+        ]
+        ports = {}
+        for port in self._ports:
+            data = Const(0, bits)
+            if port in self._readers:
+                row, data = storage.reader(self._readers.index(port))
+                m.d.comb += row.eq(now.code(f"{port}_row"))
+            if f"{port}_constant" in now:
+                constant = now.select(f"{port}_constant", lambda value: Const(value or 0, bits))
+                data = Mux(now.is_set(f"{port}_constant"), constant, data)
+            ports[port] = named(m, f"port_{port}", data)
+        return storage, ports
+
+    def _units(self, m: Module, now: Fields, ports: dict[str, Value]) -> dict[Any, Value]:
+        """The multipliers and service units. Returns their outputs by microcode symbol."""
+        outputs: dict[Any, Value] = {}
+        for index in range(self._machine.multipliers):
+            m.submodules[f"multiplier{index}"] = unit = self._machine.multiplier.block()
+            a, b = (ports[port] for port in self._machine.multiplier_ports(index))
+            m.d.comb += [unit.a.eq(a), unit.b.eq(b), unit.clear.eq(now.holds("clear"))]
+            m.d.comb += unit.start.eq(now.holds(f"mul{index}_start"))
+            outputs["product", index] = unit.product
+        a, b = (ports[port] for port in self._machine.lane_ports(0))
+        for name, make in self._machine.services.items():
+            if f"{name}_command" not in now:
+                continue
+            m.submodules[name] = service = make()
+            m.d.comb += [service.a.eq(a), service.b.eq(b), service.clear.eq(now.holds("clear"))]
+            m.d.comb += [service.wdata.eq(self.wdata), service.word.eq(self.word)]
+            for command in service.commands:
+                m.d.comb += service.command(command).eq(now.holds(f"{name}_command", command))
+            outputs |= {(name, output): getattr(service, output) for output in service.outputs}
+        return outputs
+
+    def _lane(
+        self, m: Module, now: Fields, lane: int, ports: dict[str, Value], outputs: dict[Any, Value]
+    ) -> tuple[Value, Value]:
+        """A lane's sum, and that sum after its squarings."""
+        field, name = self._field, f"lane{lane}"
+        total = Const(0, field.bits)
+        for side, port in zip("ab", self._machine.lane_ports(lane), strict=True):
+            sources = outputs | {
+                None: Const(0, field.bits),
+                "read": ports[port],
+                "host": self.wdata.replicate(word_count(field.bits))[: field.bits],
+            }
+            if "multi_square" in now.symbols(f"{name}_add_{side}"):
+                chain = powers_of(m, field, ports[port], self._machine.multi_squarer, "multi")
+                sources["multi_square"] = chain[-1]
+            total ^= now.select(f"{name}_add_{side}", sources.__getitem__)
+        total = named(m, f"{name}_sum", total)
+        most = max(count or 0 for count in now.symbols(f"{name}_squarings"))
+        powers = powers_of(m, field, total, most, f"{name}_squarer")
+        return total, now.select(f"{name}_squarings", lambda count: powers[count or 0])
+
+    def _update_flags(
+        self, m: Module, now: Fields, flags: Signal, tested: Value, outputs: dict[Any, Value]
+    ) -> None:
+        def operand(symbol: Any) -> Value:
+            return Const(symbol[1], 1) if isinstance(symbol, tuple) else flags[symbol or 0]
+
+        a, b = now.select("flag_a", operand), now.select("flag_b", operand)
+        sources = outputs | {None: Const(0), "copy": a, "and": a & b, "or": a | b, "xor": a ^ b}
+        sources |= {"zero": tested == 0, "trace": (tested & self._field.trace_mask).xor()}
+        result = Signal(name="flag_result")
+        m.d.comb += result.eq(
+            now.select("flag_source", sources.__getitem__) ^ now.code("flag_negated")
+        )
+        for index, flag in enumerate(flags):
+            with m.If(now.holds("clear")):
+                m.d.sync += flag.eq(0)
+            with m.Elif(now.holds("flag_target", index)):
+                m.d.sync += flag.eq(result)
+
+    def build(self) -> Module:
+        m = Module()
+        flags = Signal(self._code.flags)
+        now = self._decode(m, flags)
+        storage, ports = self._storage(m, now)
+        outputs = self._units(m, now, ports)
+        for lane in range(self._machine.lanes):
+            total, result = self._lane(m, now, lane, ports, outputs)
+            enable, row, data = storage.writer(lane)
+            m.d.comb += [
+                enable.eq(now.code(f"lane{lane}_writes")),
+                row.eq(now.code(f"lane{lane}_target")),
+                data.eq(result),
+            ]
+            if lane == 0:
+                self._update_flags(m, now, flags, total, outputs)
+
+        with m.If(now.is_set("status")):
+            m.d.sync += self.status.eq(now.select("status", lambda code: Const(code or 0, 4)))
+        read = ports[self._machine.lane_ports(0)[0]]
+        words = [read[low : low + WORD_BITS] for low in range(0, len(read), WORD_BITS)]
+        m.d.comb += [
+            self.done.eq(now.holds("done")),
+            self.ack.eq(now.holds("ack")),
+            self.rdata.eq(choose(self.word, words)),
+        ]
+        return m

@@ -1,0 +1,76 @@
+"""Digit-serial GF(2^m) multipliers, from either end of the operand."""
+
+from dataclasses import dataclass
+
+from amaranth import Module, Mux, Signal
+
+from curvesmith.arith.fields import BinaryField
+from curvesmith.gateware.units.multiplier import FieldMultiplier, delayed
+from curvesmith.gateware.units.polynomial import digit_product, reduced
+
+
+@dataclass(frozen=True)
+class DigitSerial:
+    """One `digit` of the second operand a cycle, most significant first unless `low_first`."""
+
+    field: BinaryField
+    digit: int
+    low_first: bool = False
+
+    @property
+    def interval(self) -> int:
+        return -(-self.field.bits // self.digit)
+
+    @property
+    def latency(self) -> int:
+        return self.interval + 1
+
+    def block(self) -> FieldMultiplier:
+        return LowDigitFirst(self) if self.low_first else HighDigitFirst(self)
+
+
+class HighDigitFirst(FieldMultiplier):
+    """Lutz and Hasan's multiplier: Horner's rule, with a buffer after the digit product."""
+
+    def __init__(self, plan: DigitSerial) -> None:
+        self._digit = plan.digit
+        super().__init__(f"msd_multiplier{plan.field.bits}_{plan.digit}", plan)
+
+    def build(self) -> Module:
+        m = Module()
+        bits, digit = self.field.bits, self._digit
+        operand = Signal(bits, reset_less=True)
+        digits = Signal(self.interval * digit, reset_less=True)
+        accumulator = Signal(bits, reset_less=True)
+        self.operand_register(m, operand, self.a)
+        self.operand_register(m, digits, self.b, digits.shift_left(digit))
+        buffer = delayed(m, "buffer", digit_product(m, operand, digits[-digit:]))
+        is_last = delayed(m, "is_last", self.count_steps(m) == 1)
+        total = reduced(m, self.field, accumulator.shift_left(digit) ^ buffer, "total")
+        self.accumulate(m, accumulator, total, is_last)
+        m.d.comb += self.product.eq(total)
+        return m
+
+
+class LowDigitFirst(FieldMultiplier):
+    """Song and Parhi's multiplier, as in Kim et al.: the sum is reduced once, at the end."""
+
+    def __init__(self, plan: DigitSerial) -> None:
+        self._digit = plan.digit
+        super().__init__(f"lsd_multiplier{plan.field.bits}_{plan.digit}", plan)
+
+    def build(self) -> Module:
+        m = Module()
+        bits, digit = self.field.bits, self._digit
+        operand = Signal(bits, reset_less=True)
+        digits = Signal(self.interval * digit, reset_less=True)
+        accumulator = Signal(bits + digit - 1, reset_less=True)
+        is_first = Signal()
+        m.d.sync += is_first.eq(self.start)
+        advanced = reduced(m, self.field, operand.shift_left(digit), "advanced")
+        self.operand_register(m, operand, self.a, advanced)
+        self.operand_register(m, digits, self.b, digits.shift_right(digit))
+        total = Mux(is_first, 0, accumulator) ^ digit_product(m, operand, digits[:digit])
+        m.d.sync += accumulator.eq(Mux(self.clear, 0, total))
+        m.d.comb += self.product.eq(reduced(m, self.field, accumulator, "total"))
+        return m
