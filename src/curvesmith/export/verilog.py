@@ -1,5 +1,7 @@
 """Blocks to Verilog: each distinct module once, under a readable name."""
 
+import inspect
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +12,7 @@ from amaranth.hdl._ir import PortDirection
 from amaranth.lib import wiring
 
 from curvesmith.designs.packaging import DEFAULT_PREFIX
-from curvesmith.export.tidy import tidy
+from curvesmith.export.writer import write_module
 from curvesmith.gateware.block import Block, Role
 from curvesmith.tools.yosys import cached_yosys
 
@@ -20,17 +22,16 @@ setattr -mod -set keep_hierarchy 1 {blocks}
 hierarchy -top {top}
 proc -norom
 flatten -noscopeinfo
-setattr -mod -unset keep_hierarchy
-attrmap -remove init -remove src -remove hdlname -remove full_case -remove amaranth.hierarchy
-attrmap -modattr -remove generator -remove top -remove src -remove amaranth.hierarchy
+delete t:$print t:$check
+attrmap -remove init
 opt_expr -keepdc -noclkinv
 pmuxtree
-opt_merge
-opt_clean -purge
-memory_collect
-write_verilog -noparallelcase design.v
+opt_merge t:$*dff t:$mem* %u t:$* %D
+opt_clean
+wreduce -keepdc t:$add t:$sub t:$mul t:$neg t:$shl t:$and t:$or t:$xor t:$not
+opt_clean
+write_json design.json
 """
-_MEMORY_CELL = r"  cell \$mem{}_v2 .*\n    parameter \\MEMID ({})\n(?:    .*\n)*  end\n"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,15 @@ class Rtl:
         return {f"{name}.v": text for name, text in self.modules.items()}
 
 
+@dataclass(frozen=True)
+class _Module:
+    rtlil: str
+    clocking: list[str]
+    ports: list[str]
+    role: Role
+    summary: str
+
+
 def _ports(block: Block) -> list[tuple[str, Any, bool]]:
     """The name and signal of each port, and whether it is an input."""
     return [
@@ -55,25 +65,17 @@ def _ports(block: Block) -> list[tuple[str, Any, bool]]:
     ]
 
 
-def _without_ram_contents(text: str) -> str:
-    for memory in set(re.findall(_MEMORY_CELL.format("wr", ".*"), text)):
-        text = re.sub(_MEMORY_CELL.format("init", re.escape(memory)), "", text)
-    return text
-
-
 class _Library:
     """The `ModuleLibrary` platform."""
 
     def __init__(self, prefix: str, async_reset: bool) -> None:
         self._prefix = prefix
         self._async_reset = async_reset
-        self._clocking: dict[str, list[str]] = {}
-        self.rtlil: dict[str, str] = {}
-        self.roles: dict[str, Role] = {}
+        self.modules: dict[str, _Module] = {}
 
     def add(self, block: Block) -> str:
         name = f"{self._prefix}_{block.module_name}"
-        if name in self.rtlil:
+        if name in self.modules:
             return name
         ports = {
             port: (signal, PortDirection.Input if is_input else PortDirection.Output)
@@ -86,23 +88,28 @@ class _Library:
             emit_src=False,
             missing_domain=lambda domain: ClockDomain(domain, async_reset=self._async_reset),
         )
-        self._clocking[name] = []
+        clocking = []
         for port in ("clk", "rst"):
+            declaration = rf"  wire width 1 input \d+ +\\{port}\n"
+            if port in ports or not re.search(declaration, text):
+                continue
             if len(re.findall(rf" \\{port}\s", text)) > 1:
-                self._clocking[name].append(port)
+                clocking.append(port)
             else:  # Declared and never used, as the reset of a RAM is.
-                text = re.sub(rf"  wire width 1 input \d+ +\\{port}\n", "", text)
-        self.rtlil[name] = _without_ram_contents(text)
-        self.roles[name] = block.role
+                text = re.sub(declaration, "", text)
+        summary = inspect.cleandoc(type(block).__doc__ or "").partition("\n\n")[0]
+        self.modules[name] = _Module(text, clocking, [*clocking, *ports], block.role, summary)
         return name
 
     def elaborate_block(self, block: Block) -> Instance:
-        name = self.add(block)
+        name, ports = self.add(block), _ports(block)
+        for _, signal, _ in ports:
+            signal.name = ""  # Outside the block, the writer calls it after the instance.
         clocking = {"clk": ClockSignal(), "rst": ResetSignal()}
         return Instance(
             name,
-            *(("i", port, clocking[port]) for port in self._clocking[name]),
-            *(("i" if is_input else "o", port, signal) for port, signal, is_input in _ports(block)),
+            *(("i", port, clocking[port]) for port in self.modules[name].clocking),
+            *(("i" if is_input else "o", port, signal) for port, signal, is_input in ports),
         )
 
 
@@ -111,9 +118,13 @@ def convert(block: Block, prefix: str = DEFAULT_PREFIX, *, async_reset: bool = F
     library = _Library(prefix, async_reset)
     block._MustUse__used = True
     top = library.add(block)
-    script = _SCRIPT.format(top=top, blocks=" ".join(library.rtlil))
-    folder = cached_yosys(script, {"design.il": "".join(library.rtlil.values())})
-    text = (folder / "design.v").read_text()
-    found = {m[1]: m[0] for m in re.finditer(r"(?ms)^module (\w+)\b.*?^endmodule\n", text)}
-    modules = {name: tidy(found[name]) for name in library.rtlil if name in found}
-    return Rtl(top, modules, {name: library.roles[name] for name in modules})
+    script = _SCRIPT.format(top=top, blocks=" ".join(library.modules))
+    source = "".join(module.rtlil for module in library.modules.values())
+    folder = cached_yosys(script, {"design.il": source})
+    netlists = json.loads((folder / "design.json").read_text())["modules"]
+    used = {name: module for name, module in library.modules.items() if name in netlists}
+    return Rtl(
+        top,
+        {name: write_module(name, netlists[name], m.ports, m.summary) for name, m in used.items()},
+        {name: module.role for name, module in used.items()},
+    )

@@ -21,17 +21,24 @@ class Transfer:
     """
 
     def __init__(self, m: Module, bridge: "Bridge") -> None:
-        self.start, self.write = Signal(name="start"), Signal(name="write")
-        self.addr = Signal(reg.ADDRESS_BITS, name="addr")
-        self.wdata, self.strobe = Signal(32, name="wdata"), Signal(4, name="strobe")
-        self.illegal, self.taken = Signal(name="illegal"), Signal(name="taken")
-        self.idle, self.done = Signal(name="idle"), Signal(name="done")
-        self.error, self.rdata = Signal(name="error"), Signal(32, name="rdata")
+        self.start = Signal()
+        self.write = Signal()
+        self.addr = Signal(reg.ADDRESS_BITS)
+        self.wdata = Signal(32)
+        self.strobe = Signal(4)
+        self.illegal = Signal()
+        self.taken = Signal()
+        self.idle = Signal()
+        self.done = Signal()
+        self.error = Signal()
+        self.rdata = Signal(32)
 
         word = self.addr[2:]
         is_operand = self.addr[-1]
-        gathered_word = Signal.like(word, name="gathered_word")
-        continues, ignored, refused = Signal(), Signal(), Signal()
+        gathered_word = Signal.like(word)
+        continues = Signal()
+        ignored = Signal()
+        refused = Signal()
         # Every field that can be written lies in the lowest byte of its register.
         has_fields = Cat(word == r.address // 4 for r in reg.REGISTERS if r.writable and r.fields)
         no_low_byte = ~is_operand & ~self.strobe[0]

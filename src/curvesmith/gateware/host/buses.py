@@ -29,7 +29,9 @@ class Axi4Lite(Bridge):
         super().__init__("axi4lite", _prefixed("s_axi", **ports))
 
     def connect(self, m: Module, transfer: Transfer) -> None:
-        write_waits, writing, accepting = Signal(), Signal(), Signal()
+        write_waits = Signal()
+        writing = Signal()
+        accepting = Signal()
         m.d.sync += accepting.eq(0)
         with m.If(transfer.idle & ~accepting & (write_waits | self.s_axi_arvalid)):
             m.d.sync += accepting.eq(1)
@@ -87,7 +89,8 @@ class AhbLite(Bridge):
         super().__init__("ahb", _prefixed("s_ahb", **select, **request, **response))
 
     def connect(self, m: Module, transfer: Transfer) -> None:
-        data_phase, error_ends = Signal(), Signal()
+        data_phase = Signal()
+        error_ends = Signal()
         size, offset = self.s_ahb_hsize, self.s_ahb_haddr[:2]
         misaligned = ((size == 1) & offset[0]) | ((size == 2) & offset.any())
         m.d.sync += [transfer.start.eq(0), error_ends.eq(transfer.error)]
@@ -121,7 +124,9 @@ class Wishbone(Bridge):
         super().__init__("wishbone", _prefixed("s_wb", **request, **data, **response))
 
     def connect(self, m: Module, transfer: Transfer) -> None:
-        requested, still_wanted, answered = Signal(), Signal(), Signal()
+        requested = Signal()
+        still_wanted = Signal()
+        answered = Signal()
         m.d.sync += still_wanted.eq(requested & (transfer.idle | still_wanted))
         m.d.comb += [
             requested.eq(self.s_wb_cyc & self.s_wb_stb),
