@@ -1,0 +1,55 @@
+"""The group law of y^2 = x^3 + ax + b in Jacobian coordinates: x = X/Z^2 and y = Y/Z^3.
+
+Each function takes any field type with `+`, `-`, `*` and `square`. M is a product, S a square.
+"""
+
+from typing import Any, TypeAlias
+
+Number: TypeAlias = Any
+Pair: TypeAlias = tuple[Number, Number]
+Jacobian: TypeAlias = tuple[Number, Number, Number]
+
+
+def curve_residual(point: Pair, a: Number, b: Number) -> Number:
+    """Zero exactly when the affine point is on the curve. 1M+2S."""
+    x, y = point
+    return (x.square() + a) * x + b - y.square()
+
+
+def double(point: Jacobian, a: Number) -> Jacobian:
+    """Twice any point. Z = 0, the identity, stays so. 4M+6S."""
+    x, y, z = point
+    slope = a * z.square().square() + 3 * x.square()
+    yy = y.square()
+    z3 = 2 * (y * z)
+    s = 4 * (x * yy)
+    x3 = slope.square() - 2 * s
+    return x3, slope * (s - x3) - 8 * yy.square(), z3
+
+
+def add_affine(point: Jacobian, affine: Pair) -> tuple[Jacobian, Number]:
+    """The sum, and the rise between the two points. 8M+3S.
+
+    The sum has Z = 0 exactly when `point` is the identity or shares the abscissa of `affine`. In
+    the second case the points are equal if the rise is zero, and otherwise opposite.
+    """
+    (x1, y1, z1), (x2, y2) = point, affine
+    zz = z1.square()
+    run = x2 * zz - x1
+    rise = y2 * (z1 * zz) - y1
+    z3 = z1 * run
+    run_squared = run.square()
+    run_cubed = run * run_squared
+    v = x1 * run_squared
+    x3 = rise.square() - run_cubed - 2 * v
+    return (x3, rise * (v - x3) - y1 * run_cubed, z3), rise
+
+
+def rescale(points: list[Pair], a: Number, z: Number) -> tuple[list[Pair], Number]:
+    """Affine points given the common denominator `z`, and a*z^4.
+
+    They are then affine points of the isomorphic curve with that coefficient.
+    """
+    zz = z.square()
+    zzz = zz * z
+    return [(x * zz, y * zzz) for x, y in points], a * zz.square()
