@@ -18,7 +18,7 @@ from curvesmith.measure.asic.gates import Activity, GateDevice
 from curvesmith.measure.asic.netlist import Netlist
 from curvesmith.measure.asic.sources import find_library
 from curvesmith.measure.remember import Figures, remembered
-from curvesmith.tools import nextpnr, yosys
+from curvesmith.tools import nextpnr, opensta, yosys
 from curvesmith.tools.process import progress
 
 FORMAT = 1
@@ -37,6 +37,7 @@ class Options:
     liberty: FilePath | None = None
     clock_gating: bool = False
     power: bool = True
+    cross_check: bool = False
     op: str | None = None
 
     def __post_init__(self) -> None:
@@ -47,8 +48,8 @@ class Options:
             raise InputError(f"seeds is a number from 1 to {MAX_SEEDS}, and needs --pnr")
         if not 0 < self.time_limit <= 1e6:
             raise InputError("the time limit must be above 0 and at most 1,000,000 seconds")
-        if self.target != "asic" and (self.liberty or self.clock_gating):
-            raise InputError("a Liberty file and clock gating need the target asic")
+        if self.target != "asic" and (self.liberty or self.clock_gating or self.cross_check):
+            raise InputError("--liberty, --clock-gating and --cross-check need the target asic")
 
     @property
     def area_key(self) -> str:
@@ -60,8 +61,9 @@ def _asic(rtl: Rtl, options: Options, exercise: asic.Exercise | None, work: str)
     exercise = exercise if options.power else None
 
     def measure(gated: bool) -> Figures:
-        key = ["asic", source.text, str(gated), work if exercise else "", *rtl.files.values()]
-        return remembered(key, lambda: asic.measure(rtl, source, gated, exercise))
+        check = options.cross_check and gated == options.clock_gating
+        key = [source.text, f"{gated} {check}", work if exercise else "", *rtl.files.values()]
+        return remembered(key, lambda: asic.measure(rtl, source, gated, exercise, check))
 
     figures = measure(options.clock_gating)
     if options.clock_gating:
@@ -87,6 +89,8 @@ def implement(
     tools["yosys"] = yosys.version()
     if options.pnr:
         tools["nextpnr"] = nextpnr.version(options.target)
+    if options.cross_check:
+        tools["opensta"] = opensta.version()
     if options.target == "asic":
         figures = _asic(rtl, options, exercise, work)
     else:

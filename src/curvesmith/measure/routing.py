@@ -92,7 +92,7 @@ def clock_rate(rtl: Rtl, target: str, seeds: int, time_limit: float) -> dict[str
         "fmax_stage": "routed" if routed else "post-placement estimate",
         "seeds": seeds,
         "seeds_routed": len(routed),
-        "utilisation": {name: list(use) for name, use in middle.used.items()},
+        "utilisation": {name: {"used": n, "of": of} for name, (n, of) in middle.used.items()},
     }
     if middle.report:
         netlist = json.loads((fpga.synthesize(rtl, target) / "netlist.json").read_text())

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from curvesmith.export.verilog import Rtl
 from curvesmith.gateware.block import Role
 from curvesmith.measure.asic import power, timing
+from curvesmith.measure.asic.crosscheck import cross_check
 from curvesmith.measure.asic.gates import Activity
 from curvesmith.measure.asic.mapping import map_to_cells
 from curvesmith.measure.asic.netlist import Netlist
@@ -59,7 +60,7 @@ def _add_power(figures: Figures, estimate: power.Power) -> None:
 
 
 def measure(
-    rtl: Rtl, source: LibrarySource, clock_gating: bool, exercise: Exercise | None
+    rtl: Rtl, source: LibrarySource, clock_gating: bool, exercise: Exercise | None, check: bool
 ) -> Figures:
     library = source.library
     netlist = map_to_cells(rtl, source, clock_gating).netlist
@@ -81,8 +82,10 @@ def measure(
     figures["fmax_mhz"] = round(1000 / max(longest.period_ns, 0.001), 1)
     figures["fmax_stage"] = "before layout: no wires, an ideal clock and ideal RAMs"
     figures["critical_path"] = [{"signal": name, "ns": round(ns, 2)} for name, ns in longest.path]
-    if exercise and library.has_power:
-        activity = exercise(netlist)
+    activity = exercise(netlist) if exercise and library.has_power else None
+    if check:
+        figures["opensta"] = cross_check(netlist, source.text, activity)
+    if activity:
         _add_power(figures, power.estimate(netlist, longest, activity, library.voltage))
         notes.append(
             "Power is an estimate at 1 MHz, without glitches, wires or a clock tree's buffers. "

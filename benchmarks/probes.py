@@ -1,0 +1,56 @@
+"""Benchmarks of the tool itself: each function returns its figures by name."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from curvesmith.designs.files import choose
+from curvesmith.errors import InputError, ToolError
+from curvesmith.measure.asic.sources import find_library
+from curvesmith.sim.coprocessor import open_coprocessor
+
+HERE = Path(__file__).resolve().parent
+
+
+def sg13g2() -> str:
+    """The library that ASIC targets are stated for: beside the checkout, or under PDK_ROOT."""
+    beside = sorted((HERE.parents[1] / "shared" / "pdk").glob("sg13g2*.lib"))
+    origin = str(beside[0]) if beside else find_library().origin
+    if "sg13g2" not in origin:
+        raise InputError("set PDK_ROOT to a folder with IHP's sg13g2; see docs/measuring.md")
+    return origin
+
+
+def _timed(arguments: str, scratch: str, cache: str | None) -> dict[str, float]:
+    names = {"scratch": scratch, "here": HERE, "sg13g2": sg13g2() if "{sg" in arguments else ""}
+    words = [word.format(**names) for word in shlex.split(arguments)]
+    environment = os.environ | ({"CURVESMITH_CACHE": cache} if cache else {})
+    start = time.perf_counter()
+    command = [Path(sys.executable).with_name("curvesmith"), *words]
+    child = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode not in (0, 1):  # 1 is a verdict, not a failure to run
+        raise ToolError(f"curvesmith {words[0]} ended with status {child.returncode}")
+    seconds = round(time.perf_counter() - start, 2)
+    return {"seconds": seconds, "gigabytes": round(usage.ru_maxrss / 1e6, 2)}
+
+
+def command(arguments: str) -> dict[str, float]:
+    """Time a command from an empty cache, and then again. Memory is the largest process's."""
+    with tempfile.TemporaryDirectory() as scratch:
+        cold, warm = (_timed(arguments, scratch, f"{scratch}/cache") for _ in range(2))
+    return cold | {"seconds_again": warm["seconds"]}
+
+
+def simulation_speed(design: str, curve: str) -> dict[str, float]:
+    spec, _ = choose(design, curve, {"ops": "mul"})
+    with open_coprocessor(spec) as device:
+        start, cycles = time.perf_counter(), 0
+        while time.perf_counter() - start < 2:
+            cycles += device.mul(spec.curve.n - 2).cycles or 0
+        return {"cycles_per_second": round(cycles / (time.perf_counter() - start))}

@@ -1,0 +1,94 @@
+"""Three small circuits worked out by hand, in fJ and nW, and the same against OpenSTA."""
+
+import re
+import shutil
+
+import pytest
+from pytest import approx
+
+from curvesmith.measure.asic import gates, power, timing
+from curvesmith.measure.asic.crosscheck import as_verilog
+from curvesmith.measure.asic.netlist import Instance, Netlist
+from curvesmith.tools.opensta import run_opensta
+
+CLK, A, B, X, Y = range(2, 7)
+
+
+def measure(source, cells, steps):
+    """Apply each (a, b) for one cycle, starting from the last. Returns fJ a cycle, and nW."""
+    library = source.library
+    instances = [Instance(library.cells[name], "datapath", nets) for name, nets in cells]
+    netlist = Netlist(instances, [], {"clk": [CLK], "a": [A], "b": [B]}, {"y": [Y]}, {}, 7)
+    probe = gates.simulate(netlist)
+
+    def apply(steps):
+        for a, b in steps:
+            probe.drive("a", a)
+            probe.drive("b", b)
+            probe.step()
+
+    apply(steps[-1:])
+    with probe.counting():
+        apply(steps)
+    longest = timing.analyse(netlist)
+    result = power.estimate(netlist, longest, probe.take_activity(), library.voltage)
+    figures = {kind: 1000 * result.of_kind(kind) for kind in ("switching", "internal", "clock")}
+    return figures | {"leakage": 1000 * result.leakage_uw, "ps": 1000 * longest.period_ns}, netlist
+
+
+def test_two_inverters(round_numbers):
+    cells = [("INV", {"A": A, "Y": X}), ("INV", {"A": X, "Y": Y})]
+    figures, _ = measure(round_numbers, cells, [(1, 0), (0, 0), (0, 0), (0, 0)])
+    assert figures == approx(
+        {
+            "switching": 5 * 2**2 / 4,  # one rise of 5 fF at 2 V in four cycles
+            "internal": ((8 + 2) + (6 + 2)) / 4,  # a rise and a fall at 5 fF, and at no load
+            "clock": 0,
+            "leakage": 3 + 1,  # always one input high and one low
+            "ps": 40 + 20,  # a rise at 5 fF, then a fall from a 200 ps slope at no load
+        }
+    )
+
+
+def test_a_nand_gate(round_numbers):
+    steps = [(1, 0), (0, 0), (1, 1), (1, 0), (1, 1), (0, 1), (0, 0)]
+    figures, _ = measure(round_numbers, [("NAND", {"A": A, "B": B, "Y": Y})], steps)
+    # A moves twice unseen, under its `when`; both at once share an edge; B makes two, and A one.
+    assert figures["internal"] == approx((1 + 1 + (10 + 30) / 2 + 30 + 30 + 10) / 7)
+    assert (figures["switching"], figures["leakage"]) == approx((0, 5))
+
+
+def test_a_toggling_flip_flop(round_numbers):
+    cells = [("DFF", {"CLK": CLK, "D": X, "Q": Y}), ("INV", {"A": Y, "Y": X})]
+    figures, _ = measure(round_numbers, cells, [(0, 0)] * 4)
+    assert figures == approx(
+        {
+            "switching": (5 + 10) * 2**2 / 2,  # each net rises in every second cycle
+            "internal": 25 + 4 + (10 + 2) / 2,  # Q, D and the inverter at 10 fF
+            "clock": 10 * 2**2 + 7 + 13,
+            "leakage": 10 + (3 + 1) / 2,
+            "ps": 100 + 60 + 40,  # clock to Q, the inverter's rise at 10 fF, and setup
+        }
+    )
+
+
+def test_a_real_inverter_costs_one_table_entry_an_edge(sg13g2):
+    cells, steps = [("sg13g2_inv_1", {"A": A, "Y": Y})], [(1, 0), (0, 0)]
+    figures, netlist = measure(sg13g2, cells, steps)
+    rise, fall = sg13g2.library.cells["sg13g2_inv_1"].pins["Y"].energy["A"].default
+    assert figures["internal"] == approx(1000 * (rise.at(0.1, 0) + fall.at(0.1, 0)) / 2)
+
+    if not shutil.which("sta"):
+        pytest.skip("OpenSTA is not installed")
+    script = """read_liberty cells.lib; read_verilog top.v; link_design top
+        create_clock -period 1000 -name clk clk; set_input_delay 0 -clock clk n3
+        set_input_transition 0.1 [all_inputs]
+        set_load 0 [get_nets *]; set_power_activity -global -activity 1; report_power -digits 5
+    """
+    output = run_opensta(script, {"cells.lib": sg13g2.text, "top.v": as_verilog(netlist)})
+    theirs = 1e9 * float(re.search(r"^Total +(\S+)", output, re.MULTILINE)[1])
+    # OpenSTA 2.0.17 charges a rise and a fall for each edge. Its tables are read as we read them.
+    assert theirs in (
+        approx(2 * figures["internal"], rel=0.01),
+        approx(figures["internal"], rel=0.01),
+    )
