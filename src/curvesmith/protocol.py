@@ -19,6 +19,7 @@ class Operation(IntEnum):
     ADD = 11
     DOUBLE = 12
     PRECOMPUTE = 13
+    SECRET_MUL = 14  # MUL in constant time, on a core whose MUL is not.
     USER = 15
 
 
@@ -74,6 +75,7 @@ DIVISOR_B = (Slot.B_U2, Slot.B_U1, Slot.B_U0, Slot.B_V1, Slot.B_V0)
 # For each elliptic-curve command, the slots that it reads and how many results it leaves.
 ELLIPTIC_OPERANDS: dict[Operation, tuple[tuple[Slot, ...], int]] = {
     Operation.MUL: ((Slot.K, Slot.X, Slot.Y), 2),
+    Operation.SECRET_MUL: ((Slot.K, Slot.X, Slot.Y), 2),
     Operation.ECDH: ((Slot.K, Slot.X, Slot.Y), 1),
     Operation.ECDH_COFACTOR: ((Slot.K, Slot.X, Slot.Y), 1),
     Operation.VALIDATE: ((Slot.X, Slot.Y), 0),

@@ -27,8 +27,7 @@ class DigitRecoder(Service):
         remaining = Signal(range(digits + 1))
         with m.If(self.do_load):
             half = self.a.shift_right(1) if self._is_signed else 0
-            carry = self.a[0] if self._is_signed else 0
-            m.d.sync += [plus.eq(self.a + half + carry), minus.eq(half), remaining.eq(digits)]
+            m.d.sync += [plus.eq(self.a + half), minus.eq(half), remaining.eq(digits)]
         with m.Elif(self.do_shift):
             m.d.sync += [plus.eq(plus << 1), minus.eq(minus << 1), remaining.eq(remaining - 1)]
         m.d.comb += [

@@ -9,6 +9,8 @@ from amaranth.lib.wiring import In, Out
 from curvesmith.gateware.block import Block, Role
 
 WORD_BITS = 32
+# A few wide rows would waste a dozen block RAMs, and be slower to read.
+_IN_LUTS = {"ram_style": "distributed"}
 
 
 def word_count(bits: int) -> int:
@@ -44,7 +46,9 @@ class WideRam(Block):
         m = Module()
         for word, low in enumerate(range(0, self._bits, WORD_BITS)):
             part = slice(low, min(low + WORD_BITS, self._bits))
-            memory = Memory(shape=part.stop - low, depth=max(self._rows, 2), init=[])
+            memory = Memory(
+                shape=part.stop - low, depth=max(self._rows, 2), init=[], attrs=_IN_LUTS
+            )
             m.submodules[f"word{word}"] = memory
             writer = memory.write_port()
             m.d.comb += [
@@ -132,7 +136,8 @@ class FlipFlopFile(RegisterFile):
             row, data = self.reader(index)
             m.d.comb += data.eq(choose(row, [registers[number] for number in reachable]))
         for number, register in enumerate(registers):
-            hits, value = {}, Const(0, self.bits)
+            hits: dict[int, Signal] = {}
+            value = Const(0, self.bits)
             for index, reachable in enumerate(self.writes):
                 if number in reachable:
                     enable, row, data = self.writer(index)

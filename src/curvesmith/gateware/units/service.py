@@ -12,7 +12,7 @@ class Service(Block):
     """A unit that takes named one-cycle commands on operands `a` and `b`.
 
     Programs read its one-bit `flags` and full-width `values` by name. `clear` wipes every register
-    but the reset-less ones. `wdata` and `word` come from the host port, for a unit that owns a slot.
+    but the reset-less ones. `wdata` and `word` are the host's, for a unit that owns a slot.
     """
 
     def __init__(

@@ -14,7 +14,7 @@ from curvesmith.gateware.units.scalar import RANGE_DELAY, ScalarUnit
 from curvesmith.programs.binary_curve import CurveConstants
 from curvesmith.programs.binary_methods import Digit, RecodingTracer
 from curvesmith.programs.protocols import Affine, trace_protocols
-from curvesmith.protocol import Operation, Status
+from curvesmith.protocol import Operation, Slot, Status
 
 # A zero run this long has odds of 2^-12, and then costs only the overlap of two additions.
 _DIGIT_SEARCH_CYCLES = 12
@@ -39,6 +39,10 @@ class WideCurveTracer(WideTracer, RecodingTracer):
     def trace_commands(self, operations: Iterable[Operation]) -> None:
         operations = list(operations)
         trace_protocols(self, operations)
+        if self._method != "ladder" and Operation.MUL in operations:
+            self.command(Operation.SECRET_MUL)
+            point = self.ladder_multiply(self.checked_scalar(Slot.K), self.checked_point())
+            self.finish(*map(self.to_integer, point))
         if self._at_run_time:
             super().command(Operation.LOAD_CURVE)
             signs = Operation.SIGN in operations or Operation.VERIFY in operations

@@ -56,7 +56,7 @@ def _flag(word: Word, machine: Machine) -> str:
 
 
 def _control(word: Word) -> list[str]:
-    parts = [name for name in ("clear", "ack", "done") if name in word]
+    parts: list[str] = [name for name in ("clear", "ack", "done") if name in word]
     if "status" in word:
         parts.append(f"status {word['status'].name.lower()}")
     if "count" in word:
@@ -91,7 +91,7 @@ def listing(code: Microcode, machine: Machine) -> str:
     plan = machine.multiplier
     lines = [
         f"; {len(code.words)} words, {code.rows} rows, {code.flags} flags",
-        f"; a product is due {plan.latency} cycles after its start; starts are {plan.interval} apart",
+        f"; a product is due {plan.latency} cycles on; starts are {plan.interval} apart",
     ]
     for address, word in enumerate(code.words):
         if code.headings.get(address):
