@@ -15,8 +15,12 @@ _CHAIN_LIMIT = 8
 _UNARY = {"$not": "~", "$neg": "-", "$pos": ""}
 _BINARY = {"$and": "&", "$or": "|", "$xor": "^", "$xnor": "~^", "$add": "+", "$sub": "-"}
 _REDUCTIONS = {
-    **{"$reduce_and": "&", "$reduce_or": "|", "$reduce_bool": "|"},
-    **{"$reduce_xor": "^", "$reduce_xnor": "~^", "$logic_not": "~|"},
+    "$reduce_and": "&",
+    "$reduce_or": "|",
+    "$reduce_bool": "|",
+    "$reduce_xor": "^",
+    "$reduce_xnor": "~^",
+    "$logic_not": "~|",
 }
 _COMPARISONS = {"$eq": "==", "$ne": "!=", "$lt": "<", "$le": "<=", "$gt": ">", "$ge": ">="}
 

@@ -106,8 +106,8 @@ def build_verilated(
         # One translation unit, so that the headers are read once.
         model = "".join(f'#include "{path.name}"\n' for path in sorted(work.glob("Vtop*.cpp")))
         write_files(work, {"all.cc": model + harness})
-        inputs = ["-include", runtime / "runtime.h", "all.cc", runtime / "runtime.o"]
-        link = ["-shared", "-pthread", "-o", folder / _LIBRARY]
+        inputs = ["-include", f"{runtime}/runtime.h", "all.cc", f"{runtime}/runtime.o"]
+        link = ["-shared", "-pthread", "-o", f"{folder}/{_LIBRARY}"]
         run_tool("C++", [*compile_command, *inputs, *link], work)
         shutil.rmtree(work)
 
@@ -127,7 +127,7 @@ def _build_cxxrtl(files: Mapping[str, str], top: str, harness: str, trace: bool)
         write_files(work, {**files, "all.cc": harness})
         yosys.run_yosys(script, work)
         include = yosys.share_folder() / "include/backends/cxxrtl/runtime"
-        link = ["-shared", "-o", folder / _LIBRARY]
+        link = ["-shared", "-o", f"{folder}/{_LIBRARY}"]
         run_tool("zig c++", [*zig("c++"), *flags, f"-I{include}", "all.cc", *link], work)
         shutil.rmtree(work)
 

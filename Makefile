@@ -1,0 +1,37 @@
+# Each target first sets up .venv with the pinned packages, so none needs anything but Python 3.11+.
+
+PYTHON ?= python3
+VENV ?= .venv
+JOBS ?= 2
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+PYTEST := $(BIN)/pytest -n $(JOBS) --dist worksteal
+
+.PHONY: demo lint test test-full bench clean
+
+demo: $(READY)
+	$(BIN)/curvesmith generate karatsuba --curve B-233 --set ops=mul -o build/demo
+	$(BIN)/curvesmith run karatsuba mul --curve B-233 --set ops=mul --k 0x1234567890abcdef
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(PYTEST)
+
+test-full: lint
+	$(PYTEST) -m "full or not full"
+
+bench: $(READY)
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+clean:
+	rm -rf build dist $(VENV)
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	touch $@
