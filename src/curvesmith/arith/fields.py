@@ -240,6 +240,9 @@ class Element:
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def __truediv__(self, other: Element) -> Element:
+        return self * other.inverse()
+
     def __neg__(self) -> Element:
         return Element(self.field, self.field.neg(self.value))
 

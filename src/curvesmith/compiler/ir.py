@@ -51,6 +51,9 @@ class Value:
             return self.tracer.scale(self, other)
         return self.tracer.arithmetic("mul", self, other)
 
+    def __truediv__(self, other: "Value") -> "Value":
+        return self.tracer.quotient(self, other)
+
     __radd__ = __add__
     __rmul__ = __mul__
 

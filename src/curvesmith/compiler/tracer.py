@@ -115,6 +115,9 @@ class Tracer:
         """The inverse, or zero for zero."""
         raise NotImplementedError
 
+    def quotient(self, numerator: Value, denominator: Value) -> Value:
+        return numerator * self.invert(denominator)
+
     def select(self, bit: Value, if_set: Value, if_clear: Value) -> Value:
         """Chooses in constant time."""
         return self.emit("select", if_set.domain, bit, if_set, if_clear)

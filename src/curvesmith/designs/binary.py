@@ -5,7 +5,8 @@ from functools import partial
 from curvesmith.arith.curves import Curve
 from curvesmith.arith.fields import BinaryField
 from curvesmith.designs.core import Core, Design, Spec
-from curvesmith.designs.settings import Choice, Number, Setting, common_settings
+from curvesmith.designs.settings import Choice, Setting, common_settings
+from curvesmith.designs.units import NETWORK, SEGMENTS, digit_setting
 from curvesmith.designs.wide import wide_core
 from curvesmith.errors import InputError
 from curvesmith.gateware.engines.wide.elliptic import WideCurveTracer
@@ -53,12 +54,7 @@ def _serial_machine(multiplier: MultiplierPlan) -> Machine:
 
 
 def _karatsuba_settings(curve: Curve) -> list[Setting]:
-    return [
-        Choice("segments", (2, 4, 8), "parts of an operand: 3, 9 or 27 cycles a product"),
-        Choice("multiplier", tuple(NETWORKS), "the combinational core of the multiplier"),
-        _CURVES,
-        *common_settings(_OPS),
-    ]
+    return [SEGMENTS, NETWORK, _CURVES, *common_settings(_OPS)]
 
 
 def _karatsuba(spec: Spec) -> Core:
@@ -67,20 +63,16 @@ def _karatsuba(spec: Spec) -> Core:
     return _core(spec, _serial_machine(plan))
 
 
-def _digit(curve: Curve) -> Setting:
-    return Number("digit", min(41, curve.bits), 1, curve.bits, "operand bits taken each cycle")
-
-
 def _digit_serial_settings(curve: Curve) -> list[Setting]:
     method = Choice("method", ("ladder", "binary", "naf"), "how mul walks the scalar")
-    return [_digit(curve), method, _CURVES, *common_settings(_OPS)]
+    return [digit_setting(curve.bits), method, _CURVES, *common_settings(_OPS)]
 
 
 def _koblitz_settings(curve: Curve) -> list[Setting]:
     if not curve.is_koblitz:
         raise InputError(f"design koblitz needs a = 0 or 1 and b = 1, which {curve.name} has not")
     method = Choice("method", ("ladder", "tnaf"), "how mul walks the scalar")
-    return [_digit(curve), method, *common_settings(_OPS)]
+    return [digit_setting(curve.bits), method, *common_settings(_OPS)]
 
 
 def _digit_serial(spec: Spec) -> Core:
