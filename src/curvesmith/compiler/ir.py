@@ -73,7 +73,7 @@ class Value:
         return self.tracer.emit("xor", Domain.BIT, self, other)
 
     def __invert__(self) -> "Value":
-        return self.tracer.emit("not", Domain.BIT, self)
+        return self.tracer.negate(self)
 
     def __bool__(self) -> bool:
         raise TypeError(f"{self.name} is a traced value: branch on it with Tracer.when")

@@ -1,6 +1,6 @@
 """Cycle counts and nesting depths, read from a program's control flow."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import cache
 
 from curvesmith.compiler import ir
@@ -8,11 +8,15 @@ from curvesmith.compiler.ir import BasicBlock, Program
 
 
 def success_cycles(
-    entry: BasicBlock, cost: Callable[[BasicBlock], int], counts: Mapping[str, int] | None = None
+    entry: BasicBlock,
+    cost: Callable[[BasicBlock], int],
+    counts: Mapping[str, int] | None = None,
+    taken: Container[ir.Branch] = (),
 ) -> int | None:
     """Cycles from `entry` when every check passes, or None if the path depends on data.
 
     `cost` gives the cycles of one pass through a block, and `counts` the named loop counts.
+    The branches in `taken` count as always true.
     """
     total, block = 0, entry
     loops: list[tuple[int, int]] = []
@@ -21,6 +25,8 @@ def success_cycles(
         total += cost(block)
         match block.exit:
             case ir.Jump(target) | ir.Branch(_, target, _, True):
+                block = target
+            case ir.Branch(_, target) if block.exit in taken:
                 block = target
             case ir.Loop(passes, block):
                 loops.append((total, (counts or {})[passes] if isinstance(passes, str) else passes))
@@ -35,6 +41,29 @@ def success_cycles(
                 return total
             case _:
                 return None
+
+
+def worst_cycles(
+    entry: BasicBlock, cost: Callable[[BasicBlock], int], counts: Mapping[str, int]
+) -> int:
+    """The cycles of the longest path from `entry`, in a program whose loops are all counted."""
+
+    @cache
+    def longest(block: BasicBlock, passes: tuple[int, ...]) -> int:
+        """To the end of the routine, inside loops that together repeat `passes[-1]` times."""
+        match block.exit:
+            case ir.Loop(count, body):
+                repeats = counts[count] if isinstance(count, str) else count
+                rest = longest(body, (*passes, passes[-1] * repeats))
+            case ir.Repeat(_, after):
+                rest = longest(after, passes[:-1])
+            case ir.Call(routine, after):
+                rest = longest(routine, passes) + longest(after, passes)
+            case _:
+                rest = max((longest(each, passes) for each in block.successors()), default=0)
+        return passes[-1] * cost(block) + rest
+
+    return longest(entry, (1,))
 
 
 def nesting(program: Program) -> tuple[int, int]:

@@ -122,6 +122,9 @@ class Tracer:
         """Chooses in constant time."""
         return self.emit("select", if_set.domain, bit, if_set, if_clear)
 
+    def negate(self, bit: Value) -> Value:
+        return self.emit("not", Domain.BIT, bit)
+
     def is_zero(self, value: Value) -> Value:
         return self.emit("is_zero", Domain.BIT, value)
 

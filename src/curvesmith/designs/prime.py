@@ -1,0 +1,92 @@
+"""The designs for curves of prime order over GF(p), on the montgomery engine."""
+
+from functools import partial
+
+from curvesmith.arith.curves import Curve
+from curvesmith.designs.core import Core, Design, Spec
+from curvesmith.designs.settings import Choice, Number, Setting, common_settings
+from curvesmith.gateware.engines.montgomery.assembler import assemble
+from curvesmith.gateware.engines.montgomery.geometry import Geometry, check_curve
+from curvesmith.gateware.engines.montgomery.serial import SerialEngine
+from curvesmith.gateware.engines.montgomery.tiled import TiledEngine
+from curvesmith.gateware.engines.montgomery.tracer import MontgomeryTracer
+from curvesmith.gateware.host.registers import PortLayout
+from curvesmith.gateware.units.register_file import word_count
+
+_OPS = ("mul", "ecdh", "validate", "sign", "verify", "sm2_sign", "sm2_verify")
+_METHOD = Choice("method", ("hamburg", "xonly"), "the ladder: 11 or 17 products a bit")
+
+
+def _core(spec: Spec, geometry: Geometry) -> Core:
+    tracer = MontgomeryTracer(str(spec.settings["method"]))
+    assembly = assemble(tracer, spec.operations, geometry, spec.curve)
+    operand_words = word_count(geometry.capacity)
+    layout = PortLayout(
+        build=spec.build,
+        operations=tuple(sorted(assembly.cycles)),
+        inputs=dict.fromkeys(assembly.operand_slots, operand_words)
+        | dict.fromkeys(assembly.curve_slots, word_count(geometry.bits)),
+        results=dict.fromkeys(assembly.result_slots, operand_words),
+        counter_bits=min(32, assembly.cycle_limit.bit_length()),
+    )
+    engine = SerialEngine if geometry.is_serial else TiledEngine
+    facts = {
+        "engine": "montgomery",
+        "largest_curve_bits": geometry.capacity,
+        "word_bits": geometry.word,
+        "words": geometry.words,
+        "cycles_per_product": assembly.routine_cycles["mul"],
+        "registers": assembly.firmware.rows,
+        "microcode_words": len(assembly.firmware.words),
+        "routine_cycles": assembly.routine_cycles,
+    }
+    return Core(
+        spec,
+        layout,
+        partial(engine, geometry, assembly.firmware),
+        assembly.cycles,
+        assembly.cycle_limit,
+        assembly.listing,
+        curve_image=partial(geometry.curve_image, assembly.curve_slots),
+        facts=facts,
+    )
+
+
+def _compact_settings(curve: Curve) -> list[Setting]:
+    check_curve(curve)
+    word = Number("word", 16, 8, 32, "bits that each of the two multipliers takes")
+    return [word, _METHOD, *common_settings(_OPS)]
+
+
+def _compact(spec: Spec) -> Core:
+    return _core(spec, Geometry.serial(spec.curve, spec.number("word")))
+
+
+def _fast_settings(curve: Curve) -> list[Setting]:
+    check_curve(curve)
+    multipliers = Choice("multipliers", (16, 4, 8, 32), "18x18-bit multipliers")
+    return [multipliers, _METHOD, *common_settings(_OPS)]
+
+
+def _fast(spec: Spec) -> Core:
+    return _core(spec, Geometry.tiled(spec.curve, spec.number("multipliers")))
+
+
+DESIGNS = (
+    Design(
+        "compact",
+        "prime",
+        "Word-serial Montgomery arithmetic on two multipliers, after Ma et al.",
+        "P-256",
+        _compact_settings,
+        _compact,
+    ),
+    Design(
+        "fast",
+        "prime",
+        "Pipelined Montgomery multiplier, with additions beside it",
+        "P-256",
+        _fast_settings,
+        _fast,
+    ),
+)

@@ -1,0 +1,29 @@
+"""What the two datapaths share: the sequencer behind the engine's ports."""
+
+from amaranth import Module
+
+from curvesmith.gateware.engines.base import Engine
+from curvesmith.gateware.engines.montgomery.geometry import Geometry
+from curvesmith.gateware.engines.montgomery.sequencer import Firmware, Sequencer
+from curvesmith.protocol import CURVE_SLOTS
+
+
+class MontgomeryEngine(Engine):
+    """A subclass adds the registers and the arithmetic."""
+
+    def __init__(self, geometry: Geometry, firmware: Firmware) -> None:
+        self.geometry, self.firmware = geometry, firmware
+        super().__init__("montgomery_engine")
+
+    def add_sequencer(self, m: Module) -> Sequencer:
+        m.submodules.sequencer = sequencer = Sequencer(self.firmware)
+        is_curve_slot = self.slot[CURVE_SLOTS.start.bit_length() - 1]
+        m.d.comb += [
+            sequencer.start.eq(self.start),
+            sequencer.operation.eq(self.operation),
+            sequencer.abort.eq(self.abort),
+            sequencer.curve_written.eq(self.access & is_curve_slot),
+            self.done.eq(sequencer.done),
+            self.status.eq(sequencer.status),
+        ]
+        return sequencer

@@ -1,0 +1,140 @@
+"""The program memory, the program counter and the start and end of a command."""
+
+from dataclasses import dataclass
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from curvesmith.gateware.block import Block, Role
+from curvesmith.gateware.engines.montgomery.isa import Opcode, instruction_layout
+from curvesmith.protocol import Status
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """The encoded program, and what it needs: return addresses and registers."""
+
+    words: tuple[int, ...]
+    wait_bits: int
+    call_depth: int
+    rows: int
+
+    @property
+    def width(self) -> int:
+        return instruction_layout(self.wait_bits).size
+
+
+class ProgramRom(Block):
+    """`data` follows `address` one cycle after `enable`."""
+
+    role = Role.PROGRAM
+
+    def __init__(self, firmware: Firmware) -> None:
+        self._words = firmware.words
+        ports = {"enable": In(1), "address": In(range(len(self._words)))}
+        super().__init__("program_rom", ports | {"data": Out(firmware.width)})
+
+    def build(self) -> Module:
+        m = Module()
+        m.submodules.program = memory = Memory(
+            shape=len(self.data),
+            depth=len(self._words),
+            init=self._words,
+            attrs={"rom_style": "block"},
+        )
+        reader = memory.read_port()
+        m.d.comb += [
+            reader.en.eq(self.enable),
+            reader.addr.eq(self.address),
+            self.data.eq(reader.data),
+        ]
+        return m
+
+
+class Sequencer(Block):
+    """Runs the jumps, and leaves the pace to the datapath.
+
+    `step` executes `instruction`, and in the next cycle `fetched` is the one that follows. A
+    command begins at `dispatching`, in which the datapath must present `HALT`. `running` drops
+    for at least one cycle between commands, and at an abort.
+    """
+
+    role = Role.CONTROL
+
+    def __init__(self, firmware: Firmware) -> None:
+        self._firmware = firmware
+        ports = {
+            "start": In(1),
+            "operation": In(4),
+            "abort": In(1),
+            "curve_written": In(1),
+            "step": In(1),
+            "flag": In(1),
+            "instruction": In(firmware.width),
+            "fetched": Out(firmware.width),
+            "running": Out(1),
+            "dispatching": Out(1, init=1),
+            "done": Out(1),
+            "status": Out(4),
+        }
+        super().__init__("sequencer", ports)
+
+    def build(self) -> Module:
+        m = Module()
+        m.submodules.rom = rom = ProgramRom(self._firmware)
+        instruction = instruction_layout(self._firmware.wait_bits)(self.instruction)
+        opcode = instruction.opcode
+        curve_loaded = Signal()
+        wipe_wanted = Signal(init=1)
+        entry = Signal(5)
+        pc = Signal.like(rom.address, name="pc")
+        stack = [Signal.like(pc, name=f"return{i}") for i in range(self._firmware.call_depth)]
+
+        incremented = Signal.like(pc, name="incremented")
+        target = Cat(instruction.first, instruction.second)
+        m.d.comb += [
+            incremented.eq(pc + 1),
+            rom.enable.eq(self.step),
+            rom.address.eq(incremented),
+            self.fetched.eq(rom.data),
+        ]
+        with m.Switch(opcode):
+            with m.Case(Opcode.HALT):
+                m.d.comb += rom.address.eq(entry)
+            with m.Case(Opcode.JUMP, Opcode.CALL):
+                m.d.comb += rom.address.eq(target)
+            with m.Case(Opcode.JUMP_IF, Opcode.JUMP_UNLESS):
+                m.d.comb += rom.address.eq(Mux(self.flag ^ opcode[0], target, incremented))
+            with m.Case(Opcode.RETURN):
+                m.d.comb += rom.address.eq(stack[0] if stack else incremented)
+
+        with m.If(self.step):
+            m.d.sync += [pc.eq(rom.address), self.dispatching.eq(0)]
+            with m.If(opcode == Opcode.CALL):
+                m.d.sync += [a.eq(b) for a, b in zip(stack, [incremented, *stack], strict=False)]
+            with m.If(opcode == Opcode.RETURN):
+                m.d.sync += [a.eq(b) for a, b in zip(stack, stack[1:], strict=False)]
+            with m.If(opcode == Opcode.STATUS):
+                m.d.sync += self.status.eq(instruction.first)
+
+        is_halt = opcode == Opcode.HALT
+        m.d.comb += self.done.eq(self.running & self.step & is_halt & ~self.dispatching)
+        m.d.sync += wipe_wanted.eq(self.abort)
+        with m.If(self.abort | self.done):
+            m.d.sync += self.running.eq(0)
+        with m.Elif(self.start | wipe_wanted):
+            m.d.sync += self.running.eq(1)
+        with m.If(~self.running):
+            m.d.sync += self.dispatching.eq(1)
+        with m.If(self.abort):
+            m.d.sync += entry.eq(0)
+        with m.Elif(self.start):
+            m.d.sync += entry.eq(Cat(self.operation, curve_loaded))
+
+        # Only LOAD_CURVE can succeed without a curve.
+        with m.If(self.curve_written):
+            m.d.sync += curve_loaded.eq(0)
+        with m.Elif(self.done & (self.status == Status.OK)):
+            m.d.sync += curve_loaded.eq(1)
+        return m

@@ -1,0 +1,207 @@
+"""The word-serial datapath, after Ma, Zhang, Liu, Tu and Lin (2016).
+
+Time passes in rows of n + 1 slots, for numbers of n words. A row computes S = S + b*A, or while a
+product is under way S = (S + q*M)/2^w + b*A, where b is one word and q makes the division exact.
+Slot 0 fetches b, and slot j word j - 1 of A. A product is n rows, and a last one with b = 0.
+
+The paper avoids computing q by scaling M, which costs every number one more word. Here M is one
+word shorter than S, and the multiplier that it leaves idle computes the next row's q.
+"""
+
+from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib.wiring import In, Out
+
+from curvesmith.gateware.block import Block
+from curvesmith.gateware.engines.montgomery.engine import MontgomeryEngine
+from curvesmith.gateware.engines.montgomery.isa import Opcode, instruction_layout
+from curvesmith.gateware.engines.montgomery.word_access import word_access
+from curvesmith.gateware.units.pipeline import delays
+from curvesmith.gateware.units.ram import SinglePortRam, TwoPortRam
+
+# Cycles from a slot to its word of the result. A row that stores or tests waits that long.
+LATENCY = 5
+
+
+class SerialAlu(Block):
+    """The two multipliers, the accumulator, and the buffers for S and M.
+
+    The controls describe a slot. `data` follows one cycle later, `digit` is taken in slot 1, and
+    `result` is word `slot - 1` of the new S after `LATENCY` cycles.
+    """
+
+    def __init__(self, word: int, words: int) -> None:
+        self._word, self._words = word, words
+        controls = "is_first is_factor is_last adds_a adds_s adds_m shifts loads_modulus"
+        ports = {name: In(1) for name in controls.split()}
+        ports |= {"slot": In(range(words + 1 + LATENCY)), "data": In(word)}
+        super().__init__("serial_alu", ports | {"digit": In(signed(word + 1)), "result": Out(word)})
+
+    def build(self) -> Module:
+        m = Module()
+        w = self._word
+        slot = delays(m, self.slot, LATENCY + 1)
+        first = delays(m, self.is_first, LATENCY + 1)
+        factor = delays(m, self.is_factor, 2)
+        last = delays(m, self.is_last, 3)
+
+        def register(name: str, shape: object) -> Signal:
+            return Signal(shape, name=name, reset_less=True)
+
+        def extended(word: Value, is_top: Value) -> Value:
+            return Cat(word, word[-1] & is_top).as_signed()
+
+        m.submodules.modulus = modulus = TwoPortRam(w, self._words)
+        m.submodules.sum = partial = TwoPortRam(w, self._words + 1 + LATENCY)
+        m.d.comb += [
+            modulus.write.eq(delays(m, self.loads_modulus, 1)[1]),
+            modulus.write_address.eq(slot[2]),
+            modulus.write_data.eq(self.data),
+            modulus.read_address.eq(self.slot),
+            partial.write.eq(1),
+            partial.write_address.eq(slot[LATENCY + 1]),
+            partial.write_data.eq(self.result),
+            partial.read_address.eq(Mux(delays(m, self.shifts, 2)[2], slot[2], slot[3])),
+        ]
+
+        # The top word of the modulus buffer is -1/M, by which S's lowest word becomes q.
+        lowest, q = register("lowest", w), register("q", w)
+        qm, reduction = register("qm", 2 * w), register("reduction", 2 * w)
+        with m.If(first[LATENCY + 1]):
+            m.d.sync += lowest.eq(self.result)
+        with m.If(factor[0] | factor[2]):
+            m.d.sync += q.eq(Mux(factor[0], lowest, qm))
+        m.d.sync += [
+            qm.eq(q * modulus.read_data),
+            reduction.eq(Mux(delays(m, self.adds_m, 2)[2], qm, 0)),
+        ]
+
+        a, b, s = (register(name, signed(w + 1)) for name in "abs")
+        ab, products = register("ab", signed(2 * w + 2)), register("products", signed(2 * w + 2))
+        with m.If(first[1]):
+            m.d.sync += b.eq(self.digit)
+        m.d.sync += [
+            a.eq(Mux(delays(m, self.adds_a, 1)[1], extended(self.data, last[1]), 0)),
+            ab.eq(a * b),
+            products.eq(ab + reduction),
+            s.eq(Mux(delays(m, self.adds_s, 3)[3], extended(partial.read_data, last[3]), 0)),
+        ]
+
+        # Slot 0 adds a multiple of 2^w, so the last row's carry passes through it as S's top word.
+        total = Signal(signed(2 * w + 2))
+        carry, carried = Signal(signed(w + 2)), Signal(w + 3)
+        m.d.comb += [
+            carry.eq(Cat(total[w : 2 * w], Mux(first[LATENCY - 1], 0, total[2 * w :]))),
+            carried.eq(carry + s),
+            self.result.eq(total),
+        ]
+        # Extending the sign by hand keeps two carry chains, smaller than one three-input adder.
+        m.d.sync += total.eq(products + Cat(carried, carried[-1].replicate(w - 1)))
+        with m.If(first[LATENCY - 1] & first[LATENCY]):
+            m.d.sync += total.eq(0)  # Idle. This flushes whatever the power-up left in the carry.
+        return m
+
+
+class SerialEngine(MontgomeryEngine):
+    """One single-port RAM, and an instruction for each row."""
+
+    def build(self) -> Module:
+        m = Module()
+        word, words = self.geometry.word, self.geometry.words
+        sequencer = self.add_sequencer(m)
+        running = sequencer.running
+        m.submodules.alu = alu = SerialAlu(word, words)
+        m.submodules.host = host = word_access(word, self.geometry.bits)
+        index_bits = len(host.index)
+        m.submodules.ram = ram = SinglePortRam(word, self.firmware.rows << index_bits)
+
+        instruction = Signal(instruction_layout(0))
+
+        def is_any(*opcodes: Opcode) -> Value:
+            return instruction.opcode.matches(*opcodes)
+
+        multiplies, selects, stores = (
+            is_any(opcode) for opcode in (Opcode.MULTIPLY, Opcode.SELECT, Opcode.STORE)
+        )
+        tests = instruction.test[1]
+
+        # The slot counter, and pulses in the slots that matter.
+        slot = Signal.like(alu.slot, name="slot")
+        is_first, is_factor, is_last = Signal(init=1), Signal(), Signal()
+        draining = Signal(LATENCY)
+        in_words = Signal()  # Slots 1 to n
+        row_ends, writing, flag = Signal(), Signal(), Signal()
+        is_long = stores | tests
+        m.d.comb += row_ends.eq((is_last & ~is_long) | draining[-1])
+        m.d.sync += [
+            slot.eq(Mux(row_ends, 0, slot + 1)),
+            is_first.eq(row_ends),
+            is_factor.eq(slot == words - 2),
+            is_last.eq(is_factor),
+            draining.eq(Cat(is_last & is_long, draining)),
+            in_words.eq(is_first | (in_words & ~is_last)),
+            writing.eq(stores & ~row_ends & (writing | (slot == LATENCY))),
+        ]
+        with m.If(draining[-1] & tests):
+            m.d.sync += flag.eq(alu.result[-1] ^ (alu.result[-2] & instruction.test[0]))
+
+        # The rows of a product.
+        row = Signal(range(words))
+        is_top_row, in_product, reducing = Signal(), Signal(), Signal()
+        moves_on = ~multiplies | is_top_row
+        m.d.sync += is_top_row.eq(row == words - 1)
+        with m.If(~multiplies):
+            m.d.sync += row.eq(0)
+        with m.Elif(row_ends):
+            m.d.sync += row.eq(row + 1)
+        with m.If(row_ends):
+            m.d.sync += [in_product.eq(multiplies), reducing.eq(multiplies)]
+            with m.If(moves_on):
+                m.d.sync += instruction.eq(sequencer.fetched)
+        with m.If(slot == words - 2):
+            m.d.sync += reducing.eq(0)
+
+        with m.If(~running):
+            paced = (slot, is_factor, is_last, draining, in_words, writing, in_product, reducing)
+            m.d.sync += [signal.eq(0) for signal in (*paced, instruction.as_value())]
+            m.d.sync += is_first.eq(1)
+
+        keeps = is_any(Opcode.ADD, Opcode.STORE)
+        reads = is_any(Opcode.LOAD, Opcode.ADD, Opcode.SELECT, Opcode.MULTIPLY)
+        fetched_digit = Cat(ram.read_data, ram.read_data[-1] & is_top_row).as_signed()
+        m.d.comb += [
+            sequencer.instruction.eq(instruction),
+            sequencer.step.eq(is_factor & moves_on),
+            sequencer.flag.eq(flag),
+            alu.slot.eq(slot),
+            alu.is_first.eq(is_first),
+            alu.is_factor.eq(is_factor),
+            alu.is_last.eq(is_last),
+            alu.adds_a.eq(reads & in_words),
+            alu.adds_s.eq(Mux(is_first, in_product, in_words & (keeps | in_product))),
+            alu.adds_m.eq(reducing),
+            alu.shifts.eq(in_product),
+            alu.loads_modulus.eq(is_any(Opcode.MODULUS) & in_words),
+            alu.data.eq(ram.read_data),
+            alu.digit.eq(
+                Mux(multiplies, fetched_digit, Mux(selects, 1, instruction.second.as_signed()))
+            ),
+        ]
+
+        earlier = delays(m, slot, LATENCY + 1)
+        takes_second = (multiplies & is_first) | (selects & flag)
+        register = Mux(takes_second, instruction.second, instruction.first)
+        index = Mux(writing, earlier[LATENCY + 1], Mux(is_first, row, earlier[1]))
+        m.d.comb += [
+            host.access.eq(self.access),
+            host.write.eq(self.write),
+            host.word.eq(self.word),
+            host.wdata.eq(self.wdata),
+            host.read_data.eq(ram.read_data),
+            self.ack.eq(host.ack),
+            self.rdata.eq(host.rdata),
+            ram.address[:index_bits].eq(Mux(running, index, host.index)),
+            ram.address[index_bits:].eq(Mux(running, register, self.slot)),
+            ram.write.eq((writing & running) | host.writes),
+            ram.write_data.eq(Mux(running, alu.result, host.write_data)),
+        ]
+        return m

@@ -1,0 +1,107 @@
+"""The scaled-up datapath: a tiled multiplier, and beside it a full-width adder.
+
+An instruction issues in one cycle, reads its register in the next and adds or writes in the third.
+"""
+
+from amaranth import Cat, Module, Mux, Signal
+
+from curvesmith.gateware.engines.montgomery.engine import MontgomeryEngine
+from curvesmith.gateware.engines.montgomery.isa import Opcode, instruction_layout
+from curvesmith.gateware.units.montgomery import MontgomeryMultiplier
+from curvesmith.gateware.units.pipeline import delays
+from curvesmith.gateware.units.register_file import WORD_BITS, WideRam, choose, word_count
+
+# Cycles from an instruction to the first that can use what it stored, or the flag that it set.
+STORE_DELAY = 2
+FLAG_DELAY = 3
+
+
+class TiledEngine(MontgomeryEngine):
+    """`ADD` takes the factors 1, 2, -1 and -2. Any other cycle leaves S zero."""
+
+    def build(self) -> Module:
+        m = Module()
+        geometry, bits = self.geometry, self.geometry.bits
+        assert geometry.tiling is not None
+        sequencer = self.add_sequencer(m)
+        running = sequencer.running
+        m.submodules.ram = ram = WideRam(bits, self.firmware.rows, readers=1)
+        m.submodules.multiplier = multiplier = MontgomeryMultiplier(
+            geometry.word, geometry.words, geometry.tiling
+        )
+        read_row, data = ram.reader(0)
+
+        # Issue
+        instruction = Signal(instruction_layout(self.firmware.wait_bits))
+        waited = Signal(self.firmware.wait_bits)
+        is_fresh, flag = Signal(), Signal()
+        m.d.comb += [
+            instruction.eq(sequencer.fetched),
+            sequencer.instruction.eq(instruction),
+            sequencer.step.eq(running & (sequencer.dispatching | (waited == instruction.wait))),
+            sequencer.flag.eq(flag),
+        ]
+        with m.If(sequencer.dispatching):
+            m.d.comb += instruction.opcode.eq(Opcode.HALT)
+        m.d.sync += [
+            waited.eq(Mux(sequencer.step, 0, waited + 1)),
+            is_fresh.eq(sequencer.step & ~sequencer.done),
+        ]
+
+        def issued(name: str, *opcodes: Opcode) -> list[Signal]:
+            signal = Signal(name=name)
+            m.d.comb += signal.eq(is_fresh & running & instruction.opcode.matches(*opcodes))
+            return delays(m, signal, 2)
+
+        adds = issued("adds", Opcode.ADD, Opcode.SELECT)
+        writes = issued("writes", Opcode.STORE, Opcode.PRODUCT)
+        takes_product = issued("takes_product", Opcode.PRODUCT)
+        loads_modulus = issued("loads_modulus", Opcode.MODULUS)
+        selects = instruction.opcode == Opcode.SELECT
+        is_odd, is_negative, test = Signal(), Signal(), Signal(2)
+        register = Signal.like(read_row, name="register")
+        m.d.sync += [
+            read_row.eq(Mux(selects & flag, instruction.second, instruction.first)),
+            register.eq(read_row),
+            is_odd.eq(selects | instruction.second[0]),
+            is_negative.eq(~selects & instruction.second[-1]),
+            test.eq(Mux(is_fresh, instruction.test, 0)),
+        ]
+
+        # Read
+        addend, total = Signal(bits, reset_less=True), Signal(bits, reset_less=True)
+        scaled = Mux(is_odd, data, Cat(0, data[:-1])) ^ is_negative.replicate(bits)
+        m.d.sync += addend.eq(Mux(adds[1], scaled, 0))
+        m.d.comb += [
+            multiplier.data.eq(data),
+            multiplier.load_a.eq(issued("loads_operand", Opcode.OPERAND)[1]),
+            multiplier.start.eq(issued("multiplies", Opcode.MULTIPLY)[1]),
+            multiplier.load_modulus.eq(loads_modulus[1] & ~is_odd),
+            multiplier.load_factor.eq(loads_modulus[1] & is_odd),
+        ]
+
+        # Add or write. The extra low bit carries in the one of a negation.
+        borrow, late_test = delays(m, is_negative, 1)[1], delays(m, test, 1)[1]
+        m.d.sync += total.eq(Mux(adds[2], (Cat(borrow, total) + Cat(borrow, addend))[1:], 0))
+        with m.If(late_test[1]):
+            m.d.sync += flag.eq(total[-1] ^ (total[-2] & late_test[0]))
+        words = word_count(bits)
+        m.d.comb += [
+            ram.write_row.eq(register),
+            ram.write_data.eq(Mux(takes_product[2], multiplier.product, total)),
+            ram.write_words.eq(writes[2].replicate(words)),
+        ]
+
+        # The host's slot passes through the same two registers.
+        waiting = Signal(2)
+        m.d.sync += waiting.eq(Mux(self.access & ~self.ack, waiting + 1, 0))
+        parts = [data[low : low + WORD_BITS] for low in range(0, bits, WORD_BITS)]
+        m.d.comb += [self.ack.eq(waiting[1]), self.rdata.eq(choose(self.word, parts))]
+        with m.If(~running):
+            m.d.sync += read_row.eq(self.slot)
+        with m.If(self.ack):
+            m.d.comb += [
+                ram.write_data.eq(self.wdata.replicate(words)),
+                ram.write_words.eq((self.access & self.write) << self.word),
+            ]
+        return m

@@ -1,0 +1,57 @@
+"""Word-wide RAMs. `read_data` follows its address by one cycle."""
+
+from amaranth import Module
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from curvesmith.gateware.block import Block, Role
+
+
+class SinglePortRam(Block):
+    """One address for reading and writing. A write leaves `read_data` as it was."""
+
+    role = Role.DATA
+
+    def __init__(self, width: int, depth: int) -> None:
+        self._width, self._depth = width, depth
+        ports = {"address": In(range(depth)), "write": In(1), "write_data": In(width)}
+        super().__init__(f"ram{depth}x{width}", ports | {"read_data": Out(width)})
+
+    def build(self) -> Module:
+        m = Module()
+        m.submodules.words = memory = Memory(shape=self._width, depth=self._depth, init=[])
+        writer, reader = memory.write_port(), memory.read_port()
+        m.d.comb += [
+            writer.addr.eq(self.address),
+            writer.data.eq(self.write_data),
+            writer.en.eq(self.write),
+            reader.addr.eq(self.address),
+            reader.en.eq(~self.write),
+            self.read_data.eq(reader.data),
+        ]
+        return m
+
+
+class TwoPortRam(Block):
+    """One port writes and the other reads. A word that is being written reads as it was."""
+
+    role = Role.DATA
+
+    def __init__(self, width: int, depth: int) -> None:
+        self._width, self._depth = width, depth
+        ports = {"write_address": In(range(depth)), "write": In(1), "write_data": In(width)}
+        ports |= {"read_address": In(range(depth)), "read_data": Out(width)}
+        super().__init__(f"buffer{depth}x{width}", ports)
+
+    def build(self) -> Module:
+        m = Module()
+        m.submodules.words = memory = Memory(shape=self._width, depth=self._depth, init=[])
+        writer, reader = memory.write_port(), memory.read_port()
+        m.d.comb += [
+            writer.addr.eq(self.write_address),
+            writer.data.eq(self.write_data),
+            writer.en.eq(self.write),
+            reader.addr.eq(self.read_address),
+            self.read_data.eq(reader.data),
+        ]
+        return m
