@@ -4,20 +4,23 @@ import difflib
 import os
 
 from curvesmith.arith.curve_files import read_curve
-from curvesmith.arith.curves import Curve
+from curvesmith.arith.curves import AnyCurve
+from curvesmith.arith.genus2_files import GENUS2_BY_NAME, GENUS2_CURVES
 from curvesmith.arith.named_curves import BY_NAME, CURVES, plain_name
 from curvesmith.errors import InputError
 
-__all__ = ["CURVES", "find_curve"]
+__all__ = ["CURVES", "GENUS2_CURVES", "find_curve"]
+
+_NAMED: dict[str, AnyCurve] = BY_NAME | GENUS2_BY_NAME
 
 
-def find_curve(name_or_path: str | os.PathLike[str]) -> Curve:
+def find_curve(name_or_path: str | os.PathLike[str]) -> AnyCurve:
     """Return the curve with this name or alias, in any letter case, or the one in this file."""
     name = os.fspath(name_or_path)
-    if isinstance(name_or_path, str) and plain_name(name) in BY_NAME:
-        return BY_NAME[plain_name(name)]
+    if isinstance(name_or_path, str) and plain_name(name) in _NAMED:
+        return _NAMED[plain_name(name)]
     if os.path.exists(name) or os.sep in name or os.path.splitext(name)[1]:
         return read_curve(name)
-    close = difflib.get_close_matches(plain_name(name)[:80], BY_NAME, n=1)
-    hint = f"did you mean {BY_NAME[close[0]].name}?" if close else "see `curvesmith list`"
+    close = difflib.get_close_matches(plain_name(name)[:80], _NAMED, n=1)
+    hint = f"did you mean {_NAMED[close[0]].name}?" if close else "see `curvesmith list`"
     raise InputError(f"unknown curve {name[:80]!r}; {hint}")

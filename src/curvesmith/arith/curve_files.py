@@ -6,9 +6,10 @@ from typing import Any
 
 from asn1crypto import keys
 
-from curvesmith.arith.curves import Curve
+from curvesmith.arith.curves import AnyCurve, Curve
 from curvesmith.arith.encoding import checked_curve, decode_parameters, pem_blocks, reading
 from curvesmith.arith.fields import BinaryField, Field, PrimeField
+from curvesmith.arith.genus2_files import GENUS2_BY_NAME, genus2_from_record
 from curvesmith.arith.named_curves import BY_NAME, plain_name
 from curvesmith.arith.text import (
     FilePath,
@@ -28,7 +29,7 @@ _PARAMETER_LABELS = ("EC PARAMETERS", "SM2 PARAMETERS")
 def custom_name(name: object) -> str:
     """Return a name that is safe in any output, and never that of a standard curve."""
     safe = re.sub(r"[^A-Za-z0-9_.]+", "-", str(name)).strip("-.")[:48] or "custom"
-    return f"{safe}-custom" if plain_name(safe) in BY_NAME else safe
+    return f"{safe}-custom" if plain_name(safe) in BY_NAME | GENUS2_BY_NAME else safe
 
 
 def _decimal(value: object, what: str) -> int:
@@ -62,15 +63,17 @@ def _field(record: dict[str, Any]) -> Field:
     return BinaryField(tuple(sorted((_decimal(term, "poly") for term in poly), reverse=True)))
 
 
-def curve_from_record(record: dict[str, Any], default_name: str = "custom") -> Curve:
-    """Return the validated curve of a record, the inverse of `Curve.to_record`."""
+def curve_from_record(record: dict[str, Any], default_name: str = "custom") -> AnyCurve:
+    """Return the validated curve of a record, the inverse of its `to_record`."""
+    name = custom_name(record.get("curve") or record.get("name") or default_name)
+    if record.keys() & {"f0", "f1"}:
+        return genus2_from_record(record, name)
     field = _field(record)
     validate_field(field)
     a, b, gx, gy, n = (_number(record, key) for key in ("a", "b", "gx", "gy", "n"))
     if isinstance(field, PrimeField):
         a, b = (value + field.p if value < 0 else value for value in (a, b))
     h = infer_cofactor(field, n) if record.get("h") is None else _decimal(record["h"], "h")
-    name = custom_name(record.get("curve") or record.get("name") or default_name)
     curve = checked_curve(Curve(name, field, a, b, gx, gy, n, h))
     if str(record.get("field") or curve.family).strip().lower() != curve.family:
         raise InputError(f"'field' disagrees with the parameters, which are {curve.family}")
@@ -92,7 +95,7 @@ def parse_record(text: str, path: FilePath) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in record.items()}
 
 
-def read_curve(path: FilePath) -> Curve:
+def read_curve(path: FilePath) -> AnyCurve:
     """Read and validate a curve file. The format is told from the content."""
     data, name = read_bytes(path), custom_name(Path(path).stem)
     with reading(path, "OpenSSL's EC PARAMETERS"):

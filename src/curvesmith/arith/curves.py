@@ -10,6 +10,9 @@ from curvesmith.arith.fields import BinaryField, Field
 Point = tuple[int, int] | None
 """An affine point, or None for the point at infinity."""
 
+AnyCurve = Any
+"""A `Curve` or a `Genus2Curve`. Its `family` says which."""
+
 MINIMUM_SECURITY_BITS = 112
 # SP 800-186 deprecates its binary curves: K- and B-233, -283, -409 and -571.
 _DEPRECATED_OIDS = {f"1.3.132.0.{arc}" for arc in (26, 27, 16, 17, 36, 37, 38, 39)}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from curvesmith.arith.curves import Curve
+from curvesmith.arith.curves import AnyCurve, Curve
 from curvesmith.designs.settings import Setting, SettingValue
 from curvesmith.gateware.engines.base import Engine
 from curvesmith.gateware.host.port import HostPort
@@ -19,7 +19,7 @@ class Spec:
     """A design, a curve and a value for every setting."""
 
     design: str
-    curve: Curve
+    curve: AnyCurve
     settings: dict[str, SettingValue]
 
     def number(self, name: str) -> int:
@@ -82,5 +82,5 @@ class Design:
     family: str
     summary: str
     default_curve: str
-    settings: Callable[[Curve], list[Setting]]
+    settings: Callable[[AnyCurve], list[Setting]]
     build: Callable[[Spec], Core]

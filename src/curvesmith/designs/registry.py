@@ -10,7 +10,7 @@ from curvesmith.designs.settings import suggestion
 from curvesmith.errors import InputError
 
 # Each has a tuple `DESIGNS`. Where two share a name, the first gives the default curve.
-_MODULES: tuple[str, ...] = ("prime", "binary")
+_MODULES: tuple[str, ...] = ("prime", "binary", "genus2")
 
 
 def all_designs() -> list[Design]:

@@ -14,8 +14,8 @@ def add(first: Projective, second: Projective) -> Projective:
     za, zc = first[4], second[4]
     z = za * zc
     e1, e0, f1, f0 = (each * za for each in second[:4])
-    differences = (x * zc + y for x, y in zip(first[:4], (e1, e0, f1, f0), strict=True))
-    z1, _, z3, _, _, r, unscaled_s1, s0 = compose_differences(first[:4], *differences, za)
+    z1, z2, w1, w0 = (x * zc + y for x, y in zip(first[:4], (e1, e0, f1, f0), strict=True))
+    _, _, z3, _, _, r, unscaled_s1, s0 = compose_differences(first[:4], z1, z2, w1, w0, za)
     s1 = unscaled_s1 * za
     ss, rr, g = s1.square(), r.square(), s1 * z
     n, k, h, t = g * s1, g * r, g * s0, z1 * rr

@@ -14,7 +14,7 @@ from curvesmith.errors import ToolError
 from curvesmith.export.store import compiled, native_rtl
 from curvesmith.measure.remember import Figures, remembered
 from curvesmith.protocol import Operation
-from curvesmith.sim import batch
+from curvesmith.sim import batch, genus2
 from curvesmith.sim.device import Device
 from curvesmith.tools.process import progress
 
@@ -69,10 +69,21 @@ def _elliptic_job(core: Core, op: str, rng: random.Random) -> Job | None:
     return None
 
 
+def _genus2_job(core: Core, op: str, rng: random.Random) -> Job:
+    """`mul` keeps to one base, as a comb expects."""
+    curve = core.spec.curve
+    a, record = curve.base, curve.divisor_record
+    b, k = curve.multiply(rng.getrandbits(16), a), rng.getrandbits(2 * curve.bits)
+    k |= 1 << 2 * curve.bits - 1
+    result = curve.multiply(k, a) if op == "mul" else curve.add(a, b if op == "add" else a)
+    return Job({"op": op, "k": f"{k:x}", "a": record(a), "b": record(b)}, {"r": record(result)})
+
+
 # For each family of curves: the job of one `op`, or None if that one is not measured.
 JOBS: dict[str, Callable[[Core, str, random.Random], Job | None]] = {
     "binary": _elliptic_job,
     "prime": _elliptic_job,
+    "genus-2": _genus2_job,
 }
 
 
@@ -95,6 +106,8 @@ def _count(core: Core, device: Device) -> Figures:
         if (first := job(core, op)) is None:
             continue
         progress.info("simulating %s", op)
+        if op == "mul" and Operation.PRECOMPUTE in core.layout.operations:
+            figures["precompute_cycles"] = genus2.precompute(device).cycles
         counts = [perform(device, first)]
         if core.cycles.get(Operation[op.upper()]) is None:
             samples = max(_MIN_SAMPLES, min(SAMPLES, _CYCLE_BUDGET // counts[0]))

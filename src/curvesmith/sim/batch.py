@@ -13,7 +13,7 @@ from curvesmith.arith.named_curves import plain_name
 from curvesmith.arith.text import parse_json
 from curvesmith.designs.settings import suggestion
 from curvesmith.errors import InputError
-from curvesmith.sim import elliptic_requests
+from curvesmith.sim import elliptic_requests, genus2
 from curvesmith.sim.device import Device, UnsupportedError
 from curvesmith.sim.requests import Handler, Reply, Request
 
@@ -24,6 +24,7 @@ OPS = (*elliptic_requests.HANDLERS, "hash", "add", "double")
 _HANDLERS: dict[str, dict[str, Handler]] = {
     "binary": elliptic_requests.HANDLERS,
     "prime": elliptic_requests.HANDLERS,
+    "genus-2": genus2.HANDLERS,
 }
 
 _find_curve = lru_cache(maxsize=64)(find_curve)  # Validating a curve's file is slow.

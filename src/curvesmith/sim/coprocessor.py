@@ -4,7 +4,7 @@ from pathlib import Path
 
 from curvesmith.designs.core import Spec
 from curvesmith.export.store import compiled, native_rtl
-from curvesmith.sim import batch, elliptic
+from curvesmith.sim import batch, elliptic, genus2
 from curvesmith.sim.device import Device
 
 
@@ -15,6 +15,10 @@ class Coprocessor(Device):
     validate = elliptic.validate
     sign = elliptic.sign
     verify = elliptic.verify
+    mul_divisor = genus2.mul
+    add_divisors = genus2.add
+    double_divisor = genus2.double
+    precompute = genus2.precompute
     request = batch.request
 
 

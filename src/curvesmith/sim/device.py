@@ -70,6 +70,7 @@ class Device(Port):
         super().__init__(library, seed, vcd)
         self.curve = core.spec.curve
         self.randomness = random_words()
+        self.table_base: object = None  # The base for which a comb core last built its table.
         if bring_up:
             self.reset()
 
@@ -83,7 +84,7 @@ class Device(Port):
         """Pulse the reset, wait for the wipe, and load the core's own curve if it takes one."""
         self.pulse_reset()
         self.wait()
-        self.curve = self.core.spec.curve
+        self.curve, self.table_base = self.core.spec.curve, None
         if load and self.core.curve_image:
             self.load_curve(self.curve)
 

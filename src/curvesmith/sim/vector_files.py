@@ -65,9 +65,22 @@ def _base_point(record: Record) -> list[Step]:
     return [({"op": "mul", "k": "1"}, {"status": "ok", "qx": record["gx"], "qy": record["gy"]})]
 
 
+def _genus2(record: Record) -> list[Step]:
+    if record["op"] == "invalid":
+        requests = ({"op": op, "k": "1", "b": record["a"]} for op in ("mul", "add", "double"))
+        return [(each | _pick(record, "a"), {"status": "bad_point"}) for each in requests]
+    return [_step(record, record["op"], "k a b", "r")]
+
+
+def _base_divisor(record: Record) -> list[Step]:
+    return [({"op": "mul", "k": "1"}, {"status": "ok", "r": record["base"]})]
+
+
 # The fields that mark each kind of record, and its steps. The first kind that fits is taken.
 KINDS: list[tuple[str, Callable[[Record], list[Step]]]] = [
     ("request expect", _explicit),
+    ("op a", _genus2),
+    ("f0 base", _base_divisor),
     ("d k r s", _sign),
     ("qx qy r s", _verify),
     ("d peer_x peer_y z", lambda r: [_step(r, "ecdh", "d peer_x peer_y cofactor", "z")]),

@@ -60,22 +60,22 @@ class Divider(Service):
         registers = {name: Signal(len(value), name=name) for name, value in initial.items()}
         rounds_left = Signal(range(self.plan.rounds + 1))
         state: list[Value] = list(registers.values())
-        for index in range(self.plan.unroll):
-            stepped = self.step(m, state)
-            if index >= self.last_round_steps():
-                stepped = [
-                    Mux(rounds_left == 1, *pair) for pair in zip(state, stepped, strict=True)
-                ]
+        results = []
+        for index in range(1, self.plan.unroll + 1):
             state = [
-                named(m, f"{name}_after{index + 1}", value[: len(register)])
-                for (name, register), value in zip(registers.items(), stepped, strict=True)
+                named(m, f"{name}_after{index}", value[: len(registers[name])])
+                for name, value in zip(registers, self.step(m, state), strict=True)
             ]
+            results.append(state[list(registers).index("result")])
         with m.If(self.do_divide):
             m.d.sync += [registers[name].eq(value) for name, value in initial.items()]
             m.d.sync += rounds_left.eq(self.plan.rounds)
         with m.Elif(rounds_left != 0):
             m.d.sync += [r.eq(v) for r, v in zip(registers.values(), state, strict=True)]
             m.d.sync += rounds_left.eq(rounds_left - 1)
+            if self.last_round_steps() < self.plan.unroll:
+                with m.If(rounds_left == 1):
+                    m.d.sync += registers["result"].eq(results[self.last_round_steps() - 1])
         m.d.comb += self.quotient.eq(registers["result"])
 
 

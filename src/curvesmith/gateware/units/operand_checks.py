@@ -23,14 +23,14 @@ class OperandChecks(Service):
             m.d.comb += getattr(self, f"fits{slot}").eq(~overflowed)
 
 
-class CurveLatch(Service):
-    """Whether a curve is loaded. Only reset and `reject` clear it; a wipe does not."""
+class ValidLatch(Service):
+    """Whether a kept curve or table is valid. Only reset and `reject` clear it; a wipe does not."""
 
     def __init__(self, bits: int) -> None:
-        super().__init__("curve_latch", bits, ("accept", "reject"), ("is_loaded",))
+        super().__init__("valid_latch", bits, ("accept", "reject"), ("is_valid",))
 
     def build(self) -> Module:
         m = Module()
         with m.If(self.do_accept | self.do_reject):
-            m.d.sync += self.is_loaded.eq(self.do_accept)
+            m.d.sync += self.is_valid.eq(self.do_accept)
         return m

@@ -8,7 +8,7 @@ from curvesmith.arith.fields import BinaryField
 from curvesmith.compiler.ir import Domain, Value
 from curvesmith.gateware.engines.wide.primitives import WideTracer
 from curvesmith.gateware.units.modular import ModularUnit, modular_delay
-from curvesmith.gateware.units.operand_checks import CurveLatch
+from curvesmith.gateware.units.operand_checks import ValidLatch
 from curvesmith.gateware.units.recoders import DigitRecoder, TauRecoder
 from curvesmith.gateware.units.scalar import RANGE_DELAY, ScalarUnit
 from curvesmith.programs.binary_curve import CurveConstants
@@ -33,7 +33,7 @@ class WideCurveTracer(WideTracer, RecodingTracer):
             "modular": partial(ModularUnit, bits, order),
             "digits": partial(DigitRecoder, bits, self.curve.order_bits, method == "naf"),
             "tau": partial(TauRecoder, self.field, 1 if curve.a else -1),
-            "curve": partial(CurveLatch, bits),
+            "curve": partial(ValidLatch, bits),
         }
 
     def trace_commands(self, operations: Iterable[Operation]) -> None:
@@ -55,7 +55,7 @@ class WideCurveTracer(WideTracer, RecodingTracer):
     def command(self, *operations: Operation) -> None:
         super().command(*operations)
         if self._at_run_time:
-            self.require(self.output("curve", "is_loaded"), Status.NO_CURVE)
+            self.require(self.output("curve", "is_valid"), Status.NO_CURVE)
 
     # Scalars
 

@@ -13,19 +13,33 @@ from curvesmith.gateware.units.register_file import choose
 
 # Fields that mean nothing unless another field says so. All others have a code for "not set".
 _DONT_CARE = ("_row", "_other", "next_flag", "flag_a", "flag_b")
-_NUMBERS = ("target", "hold")
+
+# Each way to go on has bits of its own, since decoding them would lengthen the fetch loop.
+_WAYS = {
+    "jump": ("go_if_set", "go_if_clear"),
+    "call": ("go_if_set", "go_if_clear", "go_call"),
+    **{way: (f"go_{way}",) for way in ("if_set", "if_clear", "repeat", "return", "dispatch")},
+}
+
+
+def _spelt_out(word: Word) -> Word:
+    """A word that is held never jumps, so its count takes the place of the target."""
+    fields = {name: symbol for name, symbol in word.items() if name not in ("next", "hold")}
+    if "hold" in word:
+        return fields | {"go_hold": True, "target": word["hold"] - 1}
+    return fields | dict.fromkeys(_WAYS.get(word.get("next", ""), ()), True)
 
 
 class Format:
     def __init__(self, code: Microcode, machine: Machine) -> None:
-        used: dict[str, dict[Hashable, None]] = {}
-        for word in code.words:
+        used: dict[str, dict[Any, None]] = {}
+        for word in map(_spelt_out, code.words):
             for name, symbol in word.items():
                 used.setdefault(name, {})[symbol] = None
         self.symbols: dict[str, list[Any]] = {}
         for name, symbols in sorted(used.items()):
-            if name in _NUMBERS:
-                self.symbols[name] = list(range(max(word.get(name, 0) for word in code.words) + 1))
+            if name == "target":
+                self.symbols[name] = list(range(max(symbols) + 1))
             elif name.endswith(("_row", "_other")):
                 port = name.rpartition("_")[0]
                 rows: set[Any] = {*used.get(f"{port}_row", ()), *used.get(f"{port}_other", ())}
@@ -46,7 +60,7 @@ class Format:
     def encode(self, word: Word) -> int:
         return sum(
             self.symbols[name].index(symbol) << self.bits[name].start
-            for name, symbol in word.items()
+            for name, symbol in _spelt_out(word).items()
         )
 
 

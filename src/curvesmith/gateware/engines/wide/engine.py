@@ -20,7 +20,7 @@ from curvesmith.gateware.units.register_file import (
     word_count,
 )
 
-_SEQUENCER_FIELDS = ("next", "next_flag", "target", "hold", "count")
+_SEQUENCER_FIELDS = ("go_", "next_flag", "target", "count")
 
 
 class WideEngine(Engine):
@@ -54,7 +54,7 @@ class WideEngine(Engine):
             sequencer.flags.eq(flags),
         ]
         fetched = Fields.split(self._format, sequencer.instruction)
-        decoded = dict.fromkeys(_SEQUENCER_FIELDS, Const(0, 0))
+        decoded = {n: Const(0, 0) for n in self._format.bits if n.startswith(_SEQUENCER_FIELDS)}
         for port in self._readers:
             if f"{port}_flag" in fetched:
                 chosen = fetched.select(

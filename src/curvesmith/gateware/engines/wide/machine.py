@@ -17,7 +17,8 @@ class Machine:
     """`squarers` are chained on each lane. A `multi_squarer` on lane 0 squares that many times.
 
     Without `own_ports`, all units share two read ports. Outside loops, only `cold_lanes` lanes
-    and `cold_multipliers` multipliers are used, which saves connections.
+    and `cold_multipliers` multipliers are used, which saves connections. Up to `stages`
+    iterations of a loop overlap.
     """
 
     multiplier: MultiplierPlan
@@ -29,6 +30,7 @@ class Machine:
     in_ram: bool = True
     cold_lanes: int = 2
     cold_multipliers: int = 4
+    stages: int = 3
     services: dict[str, Callable[[], Service]] = field(default_factory=dict)
 
     def multiplier_ports(self, index: int) -> tuple[str, str]:

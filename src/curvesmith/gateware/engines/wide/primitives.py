@@ -25,10 +25,15 @@ class WideTracer(BinaryFieldTracer):
         self.effect("service", *args, state=unit, detail=Request(unit, command, delay=delay))
 
     def output(
-        self, unit: str, name: str, domain: Domain = Domain.BIT, then: str | None = None
+        self,
+        unit: str,
+        name: str,
+        domain: Domain = Domain.BIT,
+        then: str | None = None,
+        delay: int = 1,
     ) -> Value:
         """Reads a flag or value of a unit, and in the same cycle gives it the command `then`."""
-        return self.emit("service", domain, detail=Request(unit, then, name), state=unit)
+        return self.emit("service", domain, detail=Request(unit, then, name, delay), state=unit)
 
     def fits(self, operand: Value) -> Value:
         assert operand.slot is not None

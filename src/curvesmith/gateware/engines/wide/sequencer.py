@@ -1,6 +1,6 @@
 """Fetches microcode. It runs one cycle ahead of the datapath, so a taken branch costs nothing."""
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
@@ -8,12 +8,16 @@ from curvesmith.gateware.block import Block, Role
 from curvesmith.gateware.engines.wide.assembler import IDLE, Microcode
 from curvesmith.gateware.engines.wide.encoding import Fields, Format
 
-# Four 18-kbit blocks, each at its widest.
-_BLOCK_RAM_WIDTH = 4 * 36
+# A core takes at most four blocks of 18 kbit, none less than 512 words deep.
+_BLOCK_RAM_BITS = 4 * 18 * 1024
+_BLOCK_RAM_DEPTH = 512
 
 
 class MicrocodeRom(Block):
-    """`data` is the word at `address`, one cycle later."""
+    """`data` is the word at `address`, one cycle later.
+
+    The columns that block RAM has no room for are the sparsest, which cost least as logic.
+    """
 
     role = Role.PROGRAM
 
@@ -23,13 +27,22 @@ class MicrocodeRom(Block):
 
     def build(self) -> Module:
         m = Module()
-        attrs = {"rom_style": "block"} if len(self.data) <= _BLOCK_RAM_WIDTH else {}
-        # Full depth, so that no address reads as undefined.
-        m.submodules.rom = rom = Memory(
-            shape=len(self.data), depth=1 << len(self.address), init=self._words, attrs=attrs
+        depth = 1 << len(self.address)  # Full depth, so that no address reads as undefined.
+        room = _BLOCK_RAM_BITS // max(depth, _BLOCK_RAM_DEPTH)
+        columns = sorted(
+            range(len(self.data)), key=lambda i: -sum(word >> i & 1 for word in self._words)
         )
-        port = rom.read_port()
-        m.d.comb += [port.addr.eq(self.address), self.data.eq(port.data)]
+        bits: dict[int, Value] = {}
+        for style, chosen in (("block", sorted(columns[:room])), ("logic", sorted(columns[room:]))):
+            if not chosen:
+                continue
+            words = [sum((w >> i & 1) << n for n, i in enumerate(chosen)) for w in self._words]
+            rom = Memory(shape=len(chosen), depth=depth, init=words, attrs={"rom_style": style})
+            m.submodules["rom" if style == "block" else "sparse_rom"] = rom
+            port = rom.read_port()
+            m.d.comb += port.addr.eq(self.address)
+            bits |= dict(zip(chosen, port.data, strict=True))
+        m.d.comb += self.data.eq(Cat(bits[i] for i in sorted(bits)))
         return m
 
 
@@ -72,48 +85,43 @@ class Sequencer(Block):
         m.d.comb += self.instruction.eq(rom.data)
         m.d.sync += pc.eq(rom.address)
 
-        held = Signal(len(fields.code("hold")))
-        is_holding = Signal()
-        m.d.comb += is_holding.eq(held != fields.code("hold"))
-        m.d.sync += held.eq(Mux(is_holding & ~self.restart, held + 1, 0))
+        target = fields.code("target")
+        most_held = max(word.get("hold", 1) for word in code.words)
+        held, is_released = Signal(range(most_held)), Signal()
+        is_holding = fields.holds("go_hold") & ~is_released & ~self.restart
+        m.d.sync += [
+            held.eq(Mux(is_holding, held + 1, 0)),
+            is_released.eq(is_holding & (held == target[: len(held)])),
+        ]
 
         most = max(count or 1 for count in fields.symbols("count"))
         counters = [Signal(range(most), name=f"passes_left{n}") for n in range(code.loop_depth)]
         returns = [Signal.like(pc, name=f"return_address{n}") for n in range(code.call_depth)]
-        repeats = counters[0] != 0 if counters else Const(0)
+        repeats = fields.holds("go_repeat") & (counters[0] != 0 if counters else 0)
         flag = fields.select("next_flag", lambda index: self.flags[index or 0])
-        jumps = Signal()
-        m.d.comb += jumps.eq(
-            fields.holds("next", "jump")
-            | fields.holds("next", "call")
-            | (fields.holds("next", "if_set") & flag)
-            | (fields.holds("next", "if_clear") & ~flag)
-            | (fields.holds("next", "repeat") & repeats)
-        )
+        jumps, onward = Signal(), Signal.like(pc, name="onward")
         dispatched = Mux(
             self.start,
             _lookup(self.operation, {int(op): entry for op, entry in code.entries.items()}),
             Mux(self.serve, _lookup(self.slot, code.slot_entries), IDLE),
         )
+        resumed = Mux(fields.holds("go_return"), returns[0] if returns else IDLE, pc + 1)
+        m.d.comb += [
+            jumps.eq(Mux(flag, fields.holds("go_if_set"), fields.holds("go_if_clear")) | repeats),
+            onward.eq(Mux(fields.holds("go_dispatch"), dispatched, Mux(is_holding, pc, resumed))),
+            rom.address.eq(Mux(self.restart, code.wipe_entry, Mux(jumps, target, onward))),
+        ]
 
-        with m.If(self.restart):
-            m.d.comb += rom.address.eq(code.wipe_entry)
-            m.d.sync += [level.eq(0) for level in (*counters, *returns)]
-        with m.Elif(fields.holds("next", "dispatch")):
-            m.d.comb += rom.address.eq(dispatched)
-        with m.Elif(fields.holds("next", "return")):
-            m.d.comb += rom.address.eq(returns[0] if returns else IDLE)
+        with m.If(fields.holds("go_call")):
+            _push(m, returns, pc + 1)
+        with m.If(fields.holds("go_return")):
             _pop(m, returns)
-        with m.Else():
-            m.d.comb += rom.address.eq(
-                Mux(jumps, fields.code("target"), Mux(is_holding, pc, pc + 1))
-            )
-            with m.If(fields.holds("next", "call")):
-                _push(m, returns, pc + 1)
-            with m.If(fields.is_set("count")):
-                _push(m, counters, fields.select("count", lambda count: Const((count or 1) - 1)))
-            with m.If(fields.holds("next", "repeat") & repeats):
-                m.d.sync += [top.eq(top - 1) for top in counters[:1]]
-            with m.Elif(fields.holds("next", "repeat")):
-                _pop(m, counters)
+        with m.If(fields.is_set("count")):
+            _push(m, counters, fields.select("count", lambda count: Const((count or 1) - 1)))
+        with m.If(repeats):
+            m.d.sync += [top.eq(top - 1) for top in counters[:1]]
+        with m.Elif(fields.holds("go_repeat")):
+            _pop(m, counters)
+        with m.If(self.restart):
+            m.d.sync += [level.eq(0) for level in (*counters, *returns)]
         return m

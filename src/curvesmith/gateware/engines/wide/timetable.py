@@ -12,8 +12,6 @@ from curvesmith.gateware.engines.wide.binding import Binding, Read, Write
 from curvesmith.gateware.engines.wide.fusion import is_loop
 from curvesmith.gateware.engines.wide.machine import Machine
 
-_MOST_STAGES = 3
-
 # Field settings by name. Fields that are left out take their first symbol.
 Word = dict[str, Any]
 
@@ -46,14 +44,18 @@ def _access(word: Word) -> Access:
     return reads, [use.value for use in word.values() if isinstance(use, Write)]
 
 
-def _schedule(block: ir.BasicBlock, tasks: list[Task], prints: list[Footprint]) -> Schedule:
+def _schedule(
+    block: ir.BasicBlock, tasks: list[Task], prints: list[Footprint], stages: int
+) -> Schedule:
     if isinstance(block.exit, ir.Branch):  # The sequencer runs a cycle ahead of the datapath.
         tasks = [*tasks, Task(((),))]
         prints = [*prints, Footprint([(block.exit.condition, -1)], [])]
     edges = dependences(prints, is_loop(block))
     match block.exit:
+        case _ if stages == 1:
+            pass
         case ir.Repeat(ir.Loop(int(count))) if is_loop(block) and tasks:
-            return schedule_loop(tasks, edges, min(count, _MOST_STAGES))
+            return schedule_loop(tasks, edges, min(count, stages))
         case ir.Branch() if is_loop(block):
             overlapped = schedule_loop(tasks, edges, stages=2)
             if overlapped.starts[-1] < overlapped.period:
@@ -76,7 +78,7 @@ def plan(block: ir.BasicBlock, machine: Machine) -> Timetable:
     options = [binding.bindings(machine, group, is_loop(block)) for group in groups]
     prints = [binding.footprint(g, ways[0]) for g, ways in zip(groups, options, strict=True)]
     tasks = [binding.task(ways, p) for ways, p in zip(options, prints, strict=True)]
-    schedule = _schedule(block, tasks, prints)
+    schedule = _schedule(block, tasks, prints, machine.stages)
     if schedule.length == 0:
         return Timetable(block, 0, [])
     chosen = [ways[number] for ways, number in zip(options, schedule.options, strict=False)]

@@ -1,0 +1,93 @@
+"""Kim et al.'s family of genus-2 coprocessors, as settings of one design on the wide engine."""
+
+from curvesmith.arith.genus2 import Genus2Curve
+from curvesmith.designs.core import Core, Design, Spec
+from curvesmith.designs.settings import Choice, Number, Setting, common_settings
+from curvesmith.designs.units import INVERTER
+from curvesmith.designs.wide import wide_core
+from curvesmith.errors import InputError
+from curvesmith.gateware.engines.wide.genus2 import WideGenus2Tracer
+from curvesmith.gateware.engines.wide.machine import Machine
+from curvesmith.gateware.units.digit_serial import DigitSerial
+from curvesmith.gateware.units.inverters import Inverter
+from curvesmith.programs.genus2_methods import Method
+from curvesmith.protocol import Slot
+
+_CYCLES_PER_PRODUCT = 3
+_GENERIC_ONLY = (
+    "method=regular is constant time on generic inputs only; a peer can choose a divisor that "
+    "tests one guess of the key, so keys must be ephemeral"
+)
+
+
+def _settings(curve: Genus2Curve) -> list[Setting]:
+    digit = -(-curve.bits // _CYCLES_PER_PRODUCT)
+    return [
+        Choice("coordinates", ("projective", "affine"), "affine inverts in every group operation"),
+        Choice("type", (3, 1, 2), "3: RAM and a bus; 2: registers; 1: adder and doubler apart"),
+        Choice("method", ("regular", "binary", "comb"), "how mul walks the scalar"),
+        Number("digit", digit, 1, curve.bits, "operand bits that a multiplier takes each cycle"),
+        Choice("unroll", ("auto", 1, 2, 3, 4), "inverter steps a cycle; auto: 4 if affine, else 1"),
+        INVERTER,
+        Choice("formulas", ("best", "paper"), "paper: its projective Tables 1 and 2"),
+        *common_settings(("mul", "add", "double")),
+    ]
+
+
+def _method(spec: Spec) -> Method:
+    method = Method(str(spec.settings["method"]))
+    if spec.number("type") != 1 or method is Method.REGULAR:
+        return method
+    if method is Method.COMB:
+        raise InputError("method=comb needs type=2 or type=3")
+    return Method.PARALLEL
+
+
+def _check_formulas(spec: Spec, curve: Genus2Curve) -> None:
+    if spec.settings["formulas"] != "paper":
+        return
+    if spec.settings["coordinates"] == "affine":
+        raise InputError("formulas=paper needs coordinates=projective: it prints no affine ones")
+    if curve.f3 or curve.f2:
+        raise InputError(f"formulas=paper needs f3 = f2 = 0, which {curve.name} has not")
+
+
+def _machine(kind: int, multiplier: DigitSerial) -> Machine:
+    if kind == 3:
+        return Machine(multiplier, multipliers=2, stages=1)
+    count, lanes = (3, 2) if kind == 1 else (2, 1)
+    return Machine(multiplier, count, lanes, own_ports=True, in_ram=False, stages=1)
+
+
+def _build(spec: Spec) -> Core:
+    curve, settings, method = spec.curve, spec.settings, _method(spec)
+    assert isinstance(curve, Genus2Curve)
+    _check_formulas(spec, curve)
+    coordinates = str(settings["coordinates"])
+    usual_unroll = 4 if coordinates == "affine" else 1
+    unroll = usual_unroll if settings["unroll"] == "auto" else spec.number("unroll")
+    inverter = Inverter(curve.field, str(settings["inverter"]), unroll)
+    multiplier = DigitSerial(curve.field, spec.number("digit"), low_first=True)
+    tracer = WideGenus2Tracer(curve, method, coordinates, str(settings["formulas"]), inverter)
+    tracer.trace_commands(spec.operations)
+
+    variable_time = f"method={settings['method']} is not constant time: mul reveals its scalar"
+    warning = _GENERIC_ONLY if method is Method.REGULAR else variable_time
+    warnings = (warning,) if "mul" in spec.names("ops") else ()
+    # For each bit at worst: a table's doubling, a failed method's step and the complete law's.
+    step = 8 * inverter.latency + 200 * (multiplier.latency + 3)
+    machine = _machine(spec.number("type"), multiplier)
+    limit = (2 * curve.bits + 20) * step
+    return wide_core(spec, tracer, machine, limit, warnings, slot_bits={Slot.K: 2 * curve.bits})
+
+
+DESIGNS = (
+    Design(
+        "genus2",
+        Genus2Curve.family,
+        "Hyperelliptic coprocessors, after Kim et al.",
+        "g113-a",
+        _settings,
+        _build,
+    ),
+)

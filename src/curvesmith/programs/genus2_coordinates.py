@@ -1,0 +1,76 @@
+"""The generic group law, without branches, in each coordinate system.
+
+An element is five values. Its last one remembers whether every step so far was generic.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from curvesmith.compiler.ir import Value
+from curvesmith.formulas import genus2 as affine
+from curvesmith.formulas import genus2_projective as projective
+from curvesmith.formulas.genus2 import Mumford
+from curvesmith.programs.genus2_law import GroupLawTracer
+
+Element = Sequence[Value]
+
+
+class Coordinates(Protocol):
+    def lift(self, divisor: Mumford) -> Element: ...
+
+    def double(self, element: Element) -> Element: ...
+
+    def add(self, first: Element, second: Element) -> Element:
+        """Cheapest when `first` has just been lifted."""
+
+    def is_generic(self, element: Element) -> Value: ...
+
+    def to_affine(self, element: Element) -> Mumford: ...
+
+
+class Affine:
+    def __init__(self, t: GroupLawTracer) -> None:
+        self._t = t
+
+    def lift(self, divisor: Mumford) -> Element:
+        return *divisor, self._t.yes
+
+    def double(self, element: Element) -> Element:
+        t, divisor = self._t, self.to_affine(element)
+        denominator = affine.doubling_denominator(divisor, t.f)
+        is_generic = element[4] & ~t.is_zero(denominator)
+        return *affine.generic_double(divisor, denominator, t.f), is_generic
+
+    def add(self, first: Element, second: Element) -> Element:
+        parts = affine.compose(self.to_affine(first), self.to_affine(second))
+        r_s1 = parts.r * parts.s1
+        is_generic = first[4] & second[4] & ~self._t.is_zero(r_s1)
+        return *affine.generic_sum(parts, self.to_affine(second), r_s1), is_generic
+
+    def is_generic(self, element: Element) -> Value:
+        return element[4]
+
+    def to_affine(self, element: Element) -> Mumford:
+        return element[0], element[1], element[2], element[3]
+
+
+class Projective:
+    def __init__(self, t: GroupLawTracer, as_in_paper: bool) -> None:
+        self._t = t
+        self._add: Any = projective.paper_add if as_in_paper else projective.add
+        self._double: Any = projective.paper_double if as_in_paper else projective.double
+
+    def lift(self, divisor: Mumford) -> Element:
+        return *divisor, self._t.constant(1)
+
+    def double(self, element: Element) -> Element:
+        return self._double(element, self._t.f)
+
+    def add(self, first: Element, second: Element) -> Element:
+        return self._add(first, second)
+
+    def is_generic(self, element: Element) -> Value:
+        return ~self._t.is_zero(element[4])
+
+    def to_affine(self, element: Any) -> Mumford:
+        return projective.to_affine(element)
