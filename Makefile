@@ -12,6 +12,7 @@ PYTEST := $(BIN)/pytest -n $(JOBS) --dist worksteal
 demo: $(READY)
 	$(BIN)/curvesmith generate karatsuba --curve B-233 --set ops=mul -o build/demo
 	$(BIN)/curvesmith run karatsuba mul --curve B-233 --set ops=mul --k 0x1234567890abcdef
+	$(BIN)/curvesmith report karatsuba --curve B-233 --set ops=mul --target xc7
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -32,6 +32,18 @@ wreduce -keepdc t:$add t:$sub t:$mul t:$neg t:$shl t:$and t:$or t:$xor t:$not
 opt_clean
 write_json design.json
 """
+_PORT_LINE = r"^  (input|output) +\w+ +(?:\[(\d+):0\] )?(\w+)"
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    is_input: bool
+    width: int
+
+    @property
+    def range(self) -> str:
+        return f"[{self.width - 1}:0] " if self.width > 1 else ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,20 @@ class Rtl:
     @property
     def files(self) -> dict[str, str]:
         return {f"{name}.v": text for name, text in self.modules.items()}
+
+    @property
+    def ports(self) -> list[Port]:
+        """Those of the top level."""
+        found = re.findall(_PORT_LINE, self.modules[self.top], re.MULTILINE)
+        return [Port(name, way == "input", int(high or 0) + 1) for way, high, name in found]
+
+    @property
+    def rams(self) -> list[str]:
+        return [name for name, role in self.roles.items() if role == Role.DATA]
+
+    def children(self, module: str) -> list[str]:
+        """The distinct modules that a module instantiates."""
+        return [name for name in self.modules if f"\n  {name} u_" in self.modules[module]]
 
 
 @dataclass(frozen=True)

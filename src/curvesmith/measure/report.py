@@ -15,6 +15,7 @@ from curvesmith.export.verilog import Rtl
 from curvesmith.measure import fpga, routing, workload
 from curvesmith.measure.asic import figures as asic
 from curvesmith.measure.asic.gates import Activity, GateDevice
+from curvesmith.measure.asic.mapping import map_to_cells
 from curvesmith.measure.asic.netlist import Netlist
 from curvesmith.measure.asic.sources import find_library
 from curvesmith.measure.remember import Figures, remembered
@@ -144,3 +145,10 @@ def report(spec: Spec, options: Options, packaging: Packaging | None = None) -> 
     record = spec.to_record() | {"curve": spec.curve.name, "bus": packaging.bus}
     figures = {"format": FORMAT, **record, **counts, **figures, "facts": core.facts}
     return add_products(figures, options, op)
+
+
+def mapped_verilog(spec: Spec, options: Options, packaging: Packaging) -> str:
+    """Return the netlist of library cells that the ASIC figures describe, clock gates included."""
+    source = find_library(options.liberty)
+    mapped = map_to_cells(packaged_rtl(spec, packaging), source, options.clock_gating)
+    return mapped.verilog.read_text()

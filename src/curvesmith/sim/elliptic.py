@@ -43,10 +43,18 @@ def mul(device: Device, k: int, point: Pair | None = None) -> Outcome:
     return _run(device, Operation.MUL, k=k, x=x, y=y)
 
 
+def public_key(device: Device, d: int) -> Outcome:
+    """Multiply the base point in constant time, whatever method `mul` uses."""
+    if Operation.SECRET_MUL not in device.core.layout.operations:
+        return mul(device, d)
+    x, y = device.curve.base
+    return _run(device, Operation.SECRET_MUL, k=d, x=x, y=y)
+
+
 def keygen(device: Device) -> Outcome:
     """Draw a private key from the system's generator. The results are d, x and y."""
     d = 1 + secrets.randbelow(device.curve.n - 2)  # SM2 cannot sign with n-1.
-    status, point, cycles = mul(device, d)
+    status, point, cycles = public_key(device, d)
     return Outcome(status, (d, *point) if point else (), cycles)
 
 

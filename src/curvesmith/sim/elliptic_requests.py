@@ -47,7 +47,7 @@ def _given_digest(request: Request) -> bytes:
 def _sm2_public_key(device: Device, request: Request) -> tuple[int, int] | Outcome:
     """The key that Z_A covers, or the refusal that stands in its way."""
     if "qx" not in request and "d" in request:
-        outcome = elliptic.mul(device, request.number("d"))
+        outcome = elliptic.public_key(device, request.number("d"))
         return (outcome.results[0], outcome.results[1]) if outcome.results else outcome
     point = request.pair("qx", "qy")
     too_long = max(point) >> 8 * device.curve.coordinate_bytes

@@ -77,3 +77,7 @@ class PortLayout:
     results: dict[int, int]
     counter_bits: int = 32
     has_stream: bool = False
+
+    @property
+    def operation_mask(self) -> int:
+        return sum(1 << operation for operation in self.operations)

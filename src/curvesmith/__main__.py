@@ -1,0 +1,7 @@
+"""`python -m curvesmith`."""
+
+import sys
+
+from curvesmith.cli import main
+
+sys.exit(main())

@@ -1,0 +1,47 @@
+"""The functions that the package exports."""
+
+from pathlib import Path
+from typing import Any
+
+from curvesmith.arith.catalogue import find_curve
+from curvesmith.arith.curves import Curve
+from curvesmith.arith.text import FilePath
+from curvesmith.designs.files import choose
+from curvesmith.errors import ToolError
+from curvesmith.export.bundle import Bundle
+from curvesmith.sim import delivery
+from curvesmith.sim.coprocessor import Coprocessor, open_coprocessor
+from curvesmith.sim.device import Outcome
+
+__all__ = ["Coprocessor", "Curve", "Outcome", "find_curve", "generate", "simulate"]
+
+
+def simulate(
+    design: FilePath,
+    curve: Curve | FilePath | None = None,
+    *,
+    vcd: FilePath | None = None,
+    **settings: object,
+) -> Coprocessor:
+    """Build a core and start simulating its Verilog. `design` is a name or a TOML file."""
+    spec, _ = choose(design, curve, settings)
+    return open_coprocessor(spec, None if vcd is None else Path(vcd))
+
+
+def generate(
+    design: FilePath,
+    curve: Curve | FilePath | None = None,
+    *,
+    output: FilePath,
+    check: bool = True,
+    **settings: object,
+) -> dict[str, Any]:
+    """Write a core to the folder `output`, simulate what was written, and return the manifest.
+
+    `bus`, `reset` and `prefix` may be among the settings.
+    """
+    bundle = Bundle(*choose(design, curve, settings))
+    manifest = delivery.write(bundle, Path(output))
+    if check and (failures := delivery.confirm(bundle, Path(output))):
+        raise ToolError(f"the core failed its self-check: {failures[0]}")
+    return manifest

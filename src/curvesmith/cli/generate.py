@@ -1,0 +1,39 @@
+"""`generate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from curvesmith.cli import common
+from curvesmith.export.bundle import Bundle
+from curvesmith.sim import delivery
+
+
+def generate(
+    design: common.DesignArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")],
+    curve: common.CurveOption = None,
+    settings: common.SetOption = None,
+    bus: common.BusOption = None,
+    reset: common.ResetOption = None,
+    prefix: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Starts every Verilog and C name.")
+    ] = None,
+    no_check: Annotated[bool, typer.Option("--no-check", help="Skip the simulation.")] = False,
+    as_json: common.JsonOption = False,
+) -> int:
+    """Write a core with its driver, test bench and data sheet, then simulate what was written."""
+    spec, packaging = common.chosen_core(
+        design, curve, settings, bus=bus, reset=reset, prefix=prefix
+    )
+    bundle = Bundle(spec, packaging)
+    manifest = delivery.write(bundle, output)
+    failures = [] if no_check else delivery.confirm(bundle, output)
+    verdict = "skipped" if no_check else "failed" if failures else "passed"
+    if as_json:
+        common.print_json(manifest | {"check": verdict, "failures": failures})
+    else:
+        print(f"wrote {manifest['top']} to {output}; start at {manifest['datasheet']}")
+        print(*(f"FAIL {failure}" for failure in failures), f"self-check {verdict}", sep="\n")
+    return 1 if failures else 0

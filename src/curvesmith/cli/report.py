@@ -1,0 +1,152 @@
+"""`report`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from curvesmith.arith.text import read_text
+from curvesmith.cli import common
+from curvesmith.errors import InputError
+from curvesmith.export.store import compiled
+from curvesmith.measure import routing
+from curvesmith.measure.remember import Figures
+from curvesmith.measure.report import TARGETS, Options, mapped_verilog
+from curvesmith.measure.report import report as measure_core
+
+_AREA = {
+    "lut": "LUTs",
+    "ff": "flip-flops",
+    "dsp": "DSP blocks",
+    "bram": "block RAMs",
+    "logic_ge": "logic, GE",
+    "logic_um2": "logic, µm²",
+    "ram_bits": "RAM, bits",
+    "total_ge": "total, GE",
+    "clock_gates": "clock gates",
+}
+
+
+def _fpga(name: str, meaning: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, metavar=metavar, help=meaning, rich_help_panel="ecp5 and ice40")
+
+
+def _asic(name: str, meaning: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, metavar=metavar, help=meaning, rich_help_panel="asic")
+
+
+def _listed(figures: Figures) -> str:
+    return ", ".join(f"{name} {value:,}" for name, value in figures.items())
+
+
+def _cycle_rows(figures: Figures) -> Iterator[tuple[str, str]]:
+    for op, count in figures["cycles"].items():
+        text = f"{count:,} cycles"
+        if spread := figures.get("cycle_spread", {}).get(op):
+            text += " (mean of {samples}, from {least:,} to {most:,})".format(**spread)
+        if time := figures.get("time_us", {}).get(op):
+            text += f", {time:,.6g} µs"
+        yield op, text
+    if count := figures.get("precompute_cycles"):
+        yield "precompute", f"{count:,} cycles"
+
+
+def _clock_rate(figures: Figures) -> str:
+    text = f"{figures['fmax_mhz']} MHz, {figures['fmax_stage']}"
+    if figures.get("seeds", 1) > 1:
+        low, high = figures["fmax_range_mhz"]
+        text += (
+            f" (median; {low} to {high}; {figures['seeds_routed']} of {figures['seeds']} routed)"
+        )
+    return text
+
+
+def _rows(figures: Figures) -> Iterator[tuple[str, str]]:
+    yield from _cycle_rows(figures)
+    yield from ((label, f"{figures[key]:,}") for key, label in _AREA.items() if key in figures)
+    if "utilisation" in figures:
+        used = (f"{n} {u['used']:,} of {u['of']:,}" for n, u in figures["utilisation"].items())
+        yield figures["device"], ", ".join(used)
+    if "fmax_mhz" in figures:
+        area = "GE" if figures["target"] == "asic" else "LUT"
+        yield "clock rate", _clock_rate(figures)
+        yield "area × time", f"{figures['area_time_us']:,} {area}·µs for {figures['op']}"
+    if "power" in figures:
+        yield "power", f"{figures['power_uw_per_mhz']:,} µW/MHz ({_listed(figures['power'])})"
+        yield "energy", f"{figures['energy_uj']:,} µJ for {figures['op']}"
+    for key, label in (("without_clock_gating", "without clock gating"), ("opensta", "OpenSTA")):
+        if key in figures:
+            yield label, _listed(figures[key])
+    yield "tools", ", ".join(f"{name} {version}" for name, version in figures["tools"].items())
+
+
+def _show(figures: Figures) -> None:
+    title = f"{figures['design']} {figures['curve']}"
+    common.print_table((title, figures.get("library", figures["target"])), _rows(figures))
+    if blocks := figures.get("blocks"):
+        headings = {"ge": "GE", "um2": "µm²", "power_uw_per_mhz": "µW/MHz"}
+        keys = [key for key in headings if key in blocks["datapath"]]
+        print()
+        common.print_table(
+            ("Block", *(headings[key] for key in keys)),
+            ((role, *(f"{block[key]:,}" for key in keys)) for role, block in blocks.items()),
+        )
+    if path := figures.get("critical_path"):
+        print()
+        common.print_table(("ns", "Critical path"), ((step["ns"], step["signal"]) for step in path))
+    for note in figures["notes"]:
+        print(f"\n{note}")
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def report(
+    design: common.DesignArgument,
+    curve: common.CurveOption = None,
+    settings: common.SetOption = None,
+    target: Annotated[str, typer.Option(metavar="NAME", help=", ".join(TARGETS))] = "xc7",
+    op: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For power and energy. Default: the first.")
+    ] = None,
+    bus: common.BusOption = None,
+    reset: common.ResetOption = None,
+    pnr: Annotated[bool, _fpga("--pnr", "Place and route, for a clock rate.")] = False,
+    seeds: Annotated[int, _fpga("--seeds", "Take the median of so many runs.", "N")] = 1,
+    time_limit: Annotated[
+        float, _fpga("--time-limit", "For each run.", "SECONDS")
+    ] = routing.DEFAULT_TIME_LIMIT,
+    bitstream: Annotated[Path | None, _fpga("--bitstream", "Write one for a UP5K.", "FILE")] = None,
+    pins: Annotated[Path | None, _fpga("--pins", "The bitstream's PCF file.", "FILE")] = None,
+    liberty: Annotated[Path | None, _asic("--liberty", "Default: under PDK_ROOT.", "FILE")] = None,
+    clock_gating: Annotated[bool, _asic("--clock-gating", "Gate idle registers.")] = False,
+    no_power: Annotated[bool, _asic("--no-power", "Skip the gate-level simulation.")] = False,
+    cross_check: Annotated[bool, _asic("--cross-check", "Ask OpenSTA too.")] = False,
+    netlist: Annotated[Path | None, _asic("--netlist", "Write the mapped Verilog.", "FILE")] = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Measure cycles, area, clock rate, power and energy."""
+    pnr = pnr or bitstream is not None
+    options = Options(
+        target, pnr, seeds, time_limit, liberty, clock_gating, not no_power, cross_check, op
+    )
+    if (bitstream or pins) and (options.target != "ice40" or not bitstream):
+        raise InputError("--bitstream needs the target ice40, and --pins needs --bitstream")
+    if netlist and options.target != "asic":
+        raise InputError("--netlist needs the target asic")
+    pin_text = read_text(pins) if pins else ""
+    spec, packaging = common.chosen_core(design, curve, settings, bus=bus, reset=reset)
+    figures = measure_core(spec, options, packaging)
+    if as_json:
+        common.print_json(figures)
+    else:
+        _show(figures)
+    if bitstream:
+        _write(bitstream, routing.bitstream(compiled(spec), pin_text, time_limit))
+    if netlist:
+        _write(netlist, mapped_verilog(spec, options, packaging).encode())

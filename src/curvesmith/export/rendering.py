@@ -1,0 +1,61 @@
+"""The templates of the bundle, and what they may use."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from curvesmith.export.meanings import meaning
+from curvesmith.export.writer import ROM_MACRO
+from curvesmith.gateware.block import Role
+from curvesmith.gateware.host import registers
+from curvesmith.protocol import CURVE_SLOTS, Operation, Slot, Status
+
+
+def plain(text: str) -> str:
+    """A user's text with nothing left that means something in Verilog, C, Tcl or Markdown."""
+    return re.sub(r"[^A-Za-z0-9.-]+", "_", text)
+
+
+def slot_name(slot: int) -> str:
+    if slot in CURVE_SLOTS:
+        return f"curve{slot - CURVE_SLOTS[0]}"
+    return {int(known): known.name.lower() for known in Slot}.get(slot, f"slot{slot}")
+
+
+def _c_bytes(data: Iterable[int]) -> str:
+    return ", ".join(f"0x{byte:02x}" for byte in data)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("curvesmith.export"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "plain": plain,
+        "slot_name": slot_name,
+        "c_bytes": _c_bytes,
+        "hex": lambda value, digits=8: f"{value:0{digits}x}",
+        "thousands": "{:,}".format,
+    }
+    environment.globals |= {
+        "reg": registers,
+        "Operation": Operation,
+        "Status": Status,
+        "Slot": Slot,
+        "Role": Role,
+        "meaning": meaning,
+        "ROM_MACRO": ROM_MACRO,
+    }
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(f"{template}.j2").render(context)

@@ -1,0 +1,48 @@
+"""Writes a core's bundle, and confirms it by simulating the files on disk through their bus."""
+
+from pathlib import Path
+from typing import Any
+
+from curvesmith.export import folder
+from curvesmith.export.bundle import Bundle
+from curvesmith.export.known_answers import KnownAnswer
+from curvesmith.export.verilog import Rtl
+from curvesmith.gateware.host import registers as reg
+from curvesmith.sim.device import Device, random_words
+from curvesmith.tools.process import progress
+
+
+def write(bundle: Bundle, output: Path) -> dict[str, Any]:
+    """Return the manifest."""
+    return folder.replace(output, bundle.files(), bundle.manifest())
+
+
+def bench_rtl(output: Path) -> Rtl:
+    """The core in a folder, behind the test bench's bus manager, which has the native port."""
+    manifest = folder.read_manifest(output)
+    paths = [output / name for name in (*manifest["rtl"], manifest["testbench"][0])]
+    return Rtl(paths[-1].stem, {path.stem: path.read_text() for path in paths}, {})
+
+
+def _failure(device: Device, answer: KnownAnswer) -> str | None:
+    outcome = device.execute(
+        answer.operation, answer.operands, results=answer.results, stream=answer.stream
+    )
+    if outcome.status != answer.status:
+        return f"{answer.name}: the status is {outcome.status.name.lower()}"
+    if outcome.results != tuple(answer.results.values()):
+        return f"{answer.name}: the result is wrong"
+    return None
+
+
+def confirm(bundle: Bundle, output: Path) -> list[str]:
+    """Run the test bench's known answers, and return what went wrong."""
+    with Device(bundle.core, bench_rtl(output)) as device:
+        progress.info("checking %d known answers", len(bundle.known_answers))
+        device.randomness = random_words(0)
+        failures = [_failure(device, answer) for answer in bundle.known_answers]
+        if device.read(reg.BUILD.address) != (bundle.core.layout.build, False):
+            failures.append("the build register is wrong")
+        if not device.read(reg.operand_address(min(bundle.core.layout.inputs))).error:
+            failures.append("an operand can be read")
+    return [failure for failure in failures if failure]

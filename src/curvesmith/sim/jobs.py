@@ -1,0 +1,171 @@
+"""One operation from files and hex: reads the inputs, asks the core, writes the outputs."""
+
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from curvesmith.arith import keys
+from curvesmith.arith.curves import Curve
+from curvesmith.arith.signature_files import encode_signature, read_signature
+from curvesmith.arith.signatures import hash_name
+from curvesmith.arith.text import parse_hex
+from curvesmith.designs.core import Spec
+from curvesmith.designs.settings import suggestion
+from curvesmith.errors import InputError
+from curvesmith.protocol import Operation
+from curvesmith.sim import genus2
+from curvesmith.sim.coprocessor import Coprocessor, open_coprocessor
+from curvesmith.sim.requests import Reply, reply
+
+_SIGNING = "key d k file digest hash output raw"
+_VERIFYING = "pub x y sig r s file digest hash"
+# The options that each operation takes.
+OPERATIONS = {
+    "mul": "k key pub x y",
+    "keygen": "output pub",
+    "ecdh": "key d pub x y cofactor output",
+    "sign": _SIGNING,
+    "verify": _VERIFYING,
+    "validate": "pub x y",
+    "sm2_sign": f"{_SIGNING} id",
+    "sm2_verify": f"{_VERIFYING} id",
+    "hash": "file hash",
+}
+
+
+def _flag(name: str) -> str:
+    return {"file": "FILE", "output": "-o"}.get(name, f"--{name}")
+
+
+class Job:
+    """Everything is checked before the simulation is built, and no file is ever replaced."""
+
+    def __init__(self, operation: str, options: Mapping[str, Any]) -> None:
+        self._op = op = operation.strip().lower().replace("-", "_")
+        if op not in OPERATIONS:
+            raise InputError(f"there is no operation {op[:40]!r}; {suggestion(op, OPERATIONS)}")
+        self._options = {name: v for name, v in options.items() if v not in (None, False)}
+        for name in self._options:
+            if name not in OPERATIONS[op].split():
+                raise InputError(f"{op} does not take {_flag(name)}")
+
+    def _either(self, file: str, *numbers: str) -> tuple[int, ...] | None:
+        """The numbers, or None if the file stands in for them."""
+        given = [name for name in (file, *numbers) if name in self._options]
+        if given == [file]:
+            return None
+        if given != list(numbers):
+            others = " and ".join(map(_flag, numbers))
+            raise InputError(f"{self._op} needs either {_flag(file)} or {others}")
+        return tuple(parse_hex(self._options[name], _flag(name)) for name in numbers)
+
+    def _numbers(self, curve: Curve) -> dict[str, int]:
+        options, op = self._options, self._op
+        takes = OPERATIONS[op].split()
+        numbers: dict[str, int] = {}
+        if "key" in takes:
+            name = "k" if op == "mul" else "d"
+            given = self._either("key", name)
+            numbers[name] = given[0] if given else keys.read_private_key(options["key"], curve)
+        if "k" in options:
+            numbers["k"] = parse_hex(options["k"], "--k")
+        if "x" in takes and (op != "mul" or options.keys() & {"pub", "x", "y"}):
+            x, y = self._either("pub", "x", "y") or keys.read_public_key(options["pub"], curve)
+            stem = {"mul": "p", "ecdh": "peer_"}.get(op, "q")
+            numbers |= {f"{stem}x": x, f"{stem}y": y}
+        if "sig" in takes:
+            r, s = self._either("sig", "r", "s") or read_signature(options["sig"], curve)
+            numbers |= {"r": r, "s": s}
+        return numbers
+
+    def _request(self, curve: Curve, files: ExitStack) -> dict[str, Any]:
+        options, takes = self._options, OPERATIONS[self._op].split()
+        request = {"op": self._op} | {name: f"{n:x}" for name, n in self._numbers(curve).items()}
+        request |= {name: options[name] for name in ("digest", "cofactor") if name in options}
+        if "digest" in takes:
+            self._either("file", "digest")
+        elif "file" in takes and "file" not in options:
+            raise InputError(f"{self._op} needs FILE")
+        if "hash" in options or "file" in options:
+            usual = "sm3" if self._op.startswith("sm2") else "sha256"
+            request["hash"] = hash_name(options.get("hash", usual))
+        if "id" in options:
+            request["id"] = os.fsencode(options["id"]).hex()
+        if path := options.get("file"):
+            try:
+                is_stdin = str(path) == "-"
+                stream: Any = (
+                    sys.stdin.buffer if is_stdin else files.enter_context(open(path, "rb"))
+                )
+            except OSError as error:
+                raise InputError(f"cannot read {path}: {error.strerror}") from None
+            request["msg"] = stream
+        return request
+
+    def _check_outputs(self, vcd: Path | None) -> None:
+        names = ("output", "pub") if self._op == "keygen" else ("output",)
+        outputs = [Path(self._options[name]) for name in names if name in self._options]
+        if vcd and not (vcd.suffix.lower() == ".vcd" and vcd.is_file()):
+            outputs.append(vcd)
+        if len({path.absolute() for path in outputs}) < len(outputs):
+            raise InputError("two outputs have the same name")
+        for path in outputs:
+            if os.path.lexists(path):
+                raise InputError(f"{path} already exists; remove it or choose another name")
+            if not path.parent.is_dir():
+                raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+
+    def _keygen(self, device: Coprocessor) -> Reply:
+        curve, outcome = device.curve, device.keygen()
+        answer = reply(
+            outcome._replace(results=outcome.results[1:]), ("qx", "qy"), curve.coordinate_bytes
+        )
+        if outcome.results:
+            d, x, y = outcome.results
+            if "output" in self._options:
+                keys.write_private_key(self._options["output"], curve, d, (x, y))
+            else:
+                answer["d"] = f"{d:0{2 * curve.scalar_bytes}x}"
+            if "pub" in self._options:
+                keys.write_public_key(self._options["pub"], curve, (x, y))
+        return answer
+
+    def _write(self, curve: Curve, answer: Reply, path: Path) -> None:
+        if self._op == "ecdh":  # A secret that goes to a file is not printed as well.
+            keys.write_new_file(path, bytes.fromhex(answer.pop("z")), 0o600)
+        else:
+            r, s = int(answer["r"], 16), int(answer["s"], 16)
+            keys.write_new_file(path, encode_signature(curve, r, s, "raw" in self._options))
+
+    def _run_genus2(self, spec: Spec, vcd: Path | None) -> Reply:
+        if (self._op, *self._options) not in (("ecdh",), ("mul", "k")):
+            raise InputError(
+                "a genus-2 core runs `mul --k HEX`, or `ecdh` with no options, which draws "
+                "ephemeral keys; `batch` takes any divisor"
+            )
+        k = parse_hex(self._options.get("k", "0"), "--k")
+        with open_coprocessor(spec, vcd) as device:
+            device.require(Operation.MUL)
+            if self._op == "ecdh":
+                return genus2.exchange(device)
+            return device.request({"op": "mul", "k": f"{k:x}"})
+
+    def run(self, spec: Spec, vcd: Path | None = None) -> Reply:
+        """Return the core's reply. What the core cannot be asked raises `InputError`."""
+        self._check_outputs(vcd)
+        if not isinstance(spec.curve, Curve):
+            return self._run_genus2(spec, vcd)
+        with ExitStack() as resources:
+            request = self._request(spec.curve, resources)
+            device = resources.enter_context(open_coprocessor(spec, vcd))
+            if self._op == "keygen":
+                return self._keygen(device)
+            answer = device.request(request)
+        if "message" in answer:
+            raise InputError(answer["message"])
+        if answer["status"] == "ok" and "output" in self._options:
+            self._write(spec.curve, answer, self._options["output"])
+        return answer
