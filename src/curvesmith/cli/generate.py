@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from curvesmith.cli import common
+from curvesmith.designs.packaging import RANDOM
 from curvesmith.export.bundle import Bundle
 from curvesmith.sim import delivery
 
@@ -17,6 +18,9 @@ def generate(
     settings: common.SetOption = None,
     bus: common.BusOption = None,
     reset: common.ResetOption = None,
+    random: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help=f"{RANDOM.describe()}: {RANDOM.meaning}.")
+    ] = None,
     prefix: Annotated[
         str | None, typer.Option(metavar="NAME", help="Starts every Verilog and C name.")
     ] = None,
@@ -25,7 +29,7 @@ def generate(
 ) -> int:
     """Write a core with its driver, test bench and data sheet, then simulate what was written."""
     spec, packaging = common.chosen_core(
-        design, curve, settings, bus=bus, reset=reset, prefix=prefix
+        design, curve, settings, bus=bus, reset=reset, prefix=prefix, random=random
     )
     bundle = Bundle(spec, packaging)
     manifest = delivery.write(bundle, output)

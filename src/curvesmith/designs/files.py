@@ -16,7 +16,7 @@ from curvesmith.designs.packaging import Packaging, choose_packaging
 from curvesmith.errors import InputError
 
 FORMAT = 1
-_PACKAGING_KEYS = ("bus", "prefix", "reset")
+_PACKAGING_KEYS = ("bus", "prefix", "reset", "random")
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
@@ -64,7 +64,7 @@ def choose(
 ) -> tuple[Spec, Packaging]:
     """Resolve a design or its file. `curve` and `settings` override the file's.
 
-    `bus`, `prefix` and `reset` may be among the settings.
+    `bus`, `prefix`, `reset` and `random` may be among the settings.
     """
     name = os.fspath(design)
     chosen = {key: value for key, value in _lower_keys(settings or {}).items() if value is not None}
@@ -76,4 +76,7 @@ def choose(
         name, saved_curve, saved = _read(path)
         curve, chosen = curve or _curve_of_file(saved_curve, path), saved | chosen
     packaging = choose_packaging(*(chosen.pop(key, None) for key in _PACKAGING_KEYS))
-    return registry.resolve(name, curve, chosen), packaging
+    spec = registry.resolve(name, curve, chosen)
+    if packaging.random == "port" and not spec.settings.get("countermeasures"):
+        raise InputError("random=port is for countermeasures, and this core has none")
+    return spec, packaging

@@ -1,4 +1,4 @@
-"""How a core is delivered: its bus, its reset and the prefix of its names."""
+"""How a core is delivered: its bus, reset and source of randomness, and the prefix of its names."""
 
 import re
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from curvesmith.gateware.host.top import Reset
 DEFAULT_PREFIX = "curvesmith"
 BUS = Choice("bus", ("none", *BUSES), "the bus in front of the register map")
 RESET = Choice("reset", tuple(map(str, Reset)), "the style and polarity of the reset")
+RANDOM = Choice("random", ("host", "port"), "where countermeasures get their randomness")
 
 _AMBA = ("axi4lite", "apb", "ahb")
 
@@ -20,9 +21,12 @@ class Packaging:
     bus: str = "none"
     prefix: str = DEFAULT_PREFIX
     reset: Reset = Reset.SYNC_HIGH
+    random: str = "host"
 
 
-def choose_packaging(bus: object = None, prefix: object = None, reset: object = None) -> Packaging:
+def choose_packaging(
+    bus: object = None, prefix: object = None, reset: object = None, random: object = None
+) -> Packaging:
     """Check a user's choices. The default reset has the polarity that the bus specifies."""
     bus = str(BUS.parse("none" if bus is None else bus))
     prefix = DEFAULT_PREFIX if prefix is None else str(prefix)
@@ -33,4 +37,5 @@ def choose_packaging(bus: object = None, prefix: object = None, reset: object = 
         )
     if reset is None:
         reset = Reset.SYNC_LOW if bus in _AMBA else Reset.SYNC_HIGH
-    return Packaging(bus, prefix.removesuffix("_"), Reset(str(RESET.parse(reset))))
+    random = str(RANDOM.parse("host" if random is None else random))
+    return Packaging(bus, prefix.removesuffix("_"), Reset(str(RESET.parse(reset))), random)

@@ -40,6 +40,7 @@ class Bundle:
             text = (",".join(value) or "none") if isinstance(value, tuple) else value
             words += ["--set", f"{name}={text}"]
         words += ["--bus", packaging.bus, "--reset", packaging.reset, "--prefix", packaging.prefix]
+        words += ["--random", "port"] if packaging.random == "port" else []
         return shlex.join([*words, "-o", "."])
 
     @cached_property
@@ -90,6 +91,7 @@ class Bundle:
                 *(w.replace(curve.name, plain(curve.name), 1) for w in curve.warnings),
                 *core.warnings,
             ],
+            "digest_bytes": driver_tables.digest_bytes(core),
             "paths": paths,
             "command": self.command,
             "version": __version__,
@@ -128,6 +130,7 @@ class Bundle:
             "bus": packaging.bus,
             "reset": str(packaging.reset),
             "prefix": packaging.prefix,
+            "random": packaging.random,
             "build": f"{core.layout.build:08x}",
             "cycles": {operation.name.lower(): count for operation, count in core.cycles.items()},
             "top": self.rtl.top,

@@ -1,5 +1,6 @@
-"""The curves that a core's C driver knows: its own, and each named one that it can load."""
+"""What a core's C driver knows of it: its hash, its curve and each named one that it can load."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,6 +10,7 @@ from curvesmith.arith.catalogue import CURVES
 from curvesmith.arith.curves import Curve
 from curvesmith.designs.core import Core
 from curvesmith.errors import InputError
+from curvesmith.protocol import Operation
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ def _entry(core: Core, curve: Curve, taken: Iterable[DriverCurve]) -> DriverCurv
         curve.n.to_bytes(curve.scalar_bytes),
         {slot: value.to_bytes((value.bit_length() + 7) // 8 or 1) for slot, value in image.items()},
     )
+
+
+def digest_bytes(core: Core) -> int:
+    """Zero for a core that does not hash."""
+    hashes = Operation.HASH in core.layout.operations
+    return hashlib.new(core.facts["hash"]).digest_size if hashes else 0
 
 
 def curves(core: Core) -> list[DriverCurve]:

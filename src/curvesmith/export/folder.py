@@ -38,7 +38,7 @@ def _holds(path: Path, *checksums: str | None) -> bool:
     return path.is_file() and _checksum(path.read_bytes()) in checksums
 
 
-def _refuse_foreign(folder: Path, new: dict[str, str], old: dict[str, str]) -> None:
+def refuse_foreign(folder: Path, new: dict[str, str], old: dict[str, str]) -> None:
     for name in (*new, MANIFEST):
         path = folder / name
         if not _is_inside(path, folder):
@@ -72,7 +72,7 @@ def replace(folder: Path, files: Mapping[str, str], manifest: dict[str, Any]) ->
     manifest = manifest | {"sha256": new}
     try:
         old = read_manifest(folder)["sha256"] if (folder / MANIFEST).exists() else {}
-        _refuse_foreign(folder, new, old)
+        refuse_foreign(folder, new, old)
         _write_all(folder, contents | {MANIFEST: f"{json.dumps(manifest, indent=2)}\n".encode()})
         for name in old.keys() - new.keys():
             if _is_inside(folder / name, folder) and _holds(folder / name, old[name]):

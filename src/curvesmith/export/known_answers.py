@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from curvesmith.arith import signatures
 from curvesmith.arith.curves import Curve
 from curvesmith.designs.core import Core
+from curvesmith.gateware.host.registers import END_OF_MESSAGE
 from curvesmith.protocol import (
     DIVISOR_A,
     DIVISOR_B,
@@ -95,17 +96,24 @@ def _genus2(core: Core) -> Iterator[KnownAnswer]:
         (Operation.MUL, {Slot.K: k}, b),
     ]
     for operation, others, result in cases:
-        name, operands = operation.name.lower(), {**first, **others}
+        name, operands = operation.name.lower(), first | dict(others)
         yield KnownAnswer(name, operation, operands, Status.OK, dict(zip(RESULT_SLOTS, result)))  # noqa: B905
         not_monic: dict[int, int] = operands | {Slot.A_U2: 2}
         yield KnownAnswer(f"{name}, bad_point", operation, not_monic, Status.BAD_POINT)
 
 
+def _hash(core: Core) -> Iterator[KnownAnswer]:
+    if Operation.HASH in core.layout.operations:
+        digest = int.from_bytes(signatures.hash_message(core.facts["hash"], b"abc"))
+        stream = (*b"abc", END_OF_MESSAGE)
+        yield KnownAnswer("hash", Operation.HASH, {}, Status.OK, {Slot.RESULT2: digest}, stream)
+
+
 # The sources of known answers for each family of curves.
 _SOURCES: dict[str, list[Callable[[Core], Iterator[KnownAnswer]]]] = {
-    "binary": [_elliptic],
+    "binary": [_hash, _elliptic],
     "genus-2": [_genus2],
-    "prime": [_elliptic],
+    "prime": [_hash, _elliptic],
 }
 
 

@@ -11,7 +11,7 @@ _COMMANDS = {
     Operation.VERIFY: "ECDSA: whether r and s sign e under the point.",
     Operation.SM2_SIGN: "SM2: r and s from the nonce k, the key d and the whole digest e.",
     Operation.SM2_VERIFY: "SM2: whether r and s sign e under the point.",
-    Operation.HASH: "Hashes the words written to STREAM.",
+    Operation.HASH: "Hashes a message: one byte in each STREAM word, and then 0x100.",
     Operation.LOAD_CURVE: "Takes the curve slots, which then hold until reset.",
     Operation.ADD: "The sum of two divisors.",
     Operation.DOUBLE: "Twice a divisor.",

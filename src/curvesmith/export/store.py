@@ -4,6 +4,7 @@ import json
 import pickle
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from curvesmith.designs.core import Core, Spec
 from curvesmith.designs.packaging import Packaging
 from curvesmith.errors import ToolError
 from curvesmith.export.verilog import Rtl, convert
+from curvesmith.gateware.host.port import HostPort
 from curvesmith.gateware.host.top import Top
 from curvesmith.tools import cache, yosys
 from curvesmith.tools.process import progress
@@ -53,7 +55,8 @@ def native_rtl(spec: Spec) -> Rtl:
 
 def package(core: Core, packaging: Packaging) -> Rtl:
     """The core as it ships: behind its bus, with its reset and its prefix."""
-    top = Top(core.top, packaging.bus, packaging.reset)
+    port = partial(HostPort, core.layout, core.make_engine, packaging.random == "port")
+    top = Top(port, packaging.bus, packaging.reset)
     return convert(top, packaging.prefix, async_reset=packaging.reset.is_async)
 
 

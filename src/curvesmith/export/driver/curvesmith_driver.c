@@ -20,6 +20,14 @@ static void wipe(void *buffer, size_t size) {
     while (bytes && size) bytes[--size] = 0;
 }
 
+static curvesmith_operand operand(uint32_t slot, const uint8_t *bytes, size_t size) {
+    curvesmith_operand made;
+    made.slot = slot;
+    made.bytes = bytes;
+    made.size = size;
+    return made;
+}
+
 /* ---- Registers ---- */
 
 static status get(context *core, uint32_t offset, uint32_t *word) {
@@ -124,6 +132,7 @@ static status begin(context *core, uint32_t command, const curvesmith_operand *o
 
 static void expect(context *core, int is_point, size_t count, size_t bytes) {
     core->is_point = (uint8_t)is_point;
+    core->first_result = CURVESMITH_SLOT_RESULT0;
     core->result_count = count;
     core->result_bytes = bytes;
 }
@@ -141,7 +150,7 @@ static status collect(context *core, uint8_t *output) {
     if (code != CURVESMITH_CODE_OK) return (status)code;
     if (core->is_point) *output++ = 0x04;
     for (uint32_t i = 0; i < core->result_count; i++, output += core->result_bytes)
-        TRY(get_result(core, CURVESMITH_SLOT_RESULT0 + i, output, core->result_bytes));
+        TRY(get_result(core, core->first_result + i, output, core->result_bytes));
     return CURVESMITH_OK;
 }
 
@@ -254,20 +263,46 @@ status curvesmith_execute(context *core, uint32_t command, const curvesmith_oper
     return leave(core, complete(core, begun, output, size), output, size);
 }
 
+#if CURVESMITH_DIGEST_BYTES
+
+/* ---- Hashing ---- */
+
+static status put_message_word(context *core, uint32_t word) {
+    uint32_t state, polls = core->poll_limit ? core->poll_limit : CURVESMITH_CYCLE_LIMIT;
+    while (polls--) {
+        TRY(get(core, CURVESMITH_REG_STATUS, &state));
+        if (state & CURVESMITH_STATUS_HUNGRY_MASK) return put(core, CURVESMITH_REG_STREAM, word);
+        if (!(state & CURVESMITH_STATUS_BUSY_MASK)) return CURVESMITH_ABORTED;
+    }
+    return CURVESMITH_TIMEOUT;
+}
+
+static status begin_hash(context *core, const uint8_t *message, size_t size) {
+    if (size && !message) return CURVESMITH_BAD_ARGUMENT;
+    TRY(begin_raw(core, CURVESMITH_COMMAND_HASH, NULL, 0, 1, CURVESMITH_DIGEST_BYTES));
+    core->first_result = CURVESMITH_SLOT_RESULT2;
+    status result = CURVESMITH_OK;
+    while (size-- && result == CURVESMITH_OK) result = put_message_word(core, *message++);
+    if (result == CURVESMITH_OK) result = put_message_word(core, CURVESMITH_END_OF_MESSAGE);
+    if (result != CURVESMITH_OK) clear(core);
+    return result;
+}
+
+status curvesmith_hash(context *core, const uint8_t *message, size_t message_size, uint8_t *digest,
+                       size_t size) {
+    enter(core);
+    status begun = begin_hash(core, message, message_size);
+    return leave(core, complete(core, begun, digest, size), digest, size);
+}
+
+#endif /* CURVESMITH_DIGEST_BYTES */
+
 #if CURVESMITH_ELLIPTIC
 
 /* ---- Elliptic curves ---- */
 
 /* Each draw succeeds at least half the time, unless the generator is broken. */
 #define DRAW_LIMIT 128
-
-static curvesmith_operand operand(uint32_t slot, const uint8_t *bytes, size_t size) {
-    curvesmith_operand made;
-    made.slot = slot;
-    made.bytes = bytes;
-    made.size = size;
-    return made;
-}
 
 static status check_curve(const context *core, uint32_t command) {
     TRY(check_ready(core, command));
@@ -478,3 +513,44 @@ status curvesmith_verify(context *core, curvesmith_scheme scheme, const uint8_t 
 }
 
 #endif /* CURVESMITH_ELLIPTIC */
+
+#if CURVESMITH_GENUS2
+
+/* ---- Genus 2 ---- */
+
+static void split_divisor(uint32_t slot, const uint8_t *divisor, curvesmith_operand *parts) {
+    size_t width = CURVESMITH_COORDINATE_BYTES;
+    for (uint32_t i = 0; i < 5; i++)
+        parts[i] = operand(slot + i, divisor ? divisor + i * width : NULL, width);
+}
+
+status curvesmith_mul_divisor(context *core, const uint8_t *k, const uint8_t *a, uint8_t *product) {
+    curvesmith_operand operands[6];
+    split_divisor(CURVESMITH_SLOT_A_U2, a, operands);
+    operands[5] = operand(CURVESMITH_SLOT_K, k, CURVESMITH_SCALAR_BYTES);
+    return curvesmith_execute(core, CURVESMITH_COMMAND_MUL, operands, 6, 5, product,
+                              CURVESMITH_DIVISOR_BYTES);
+}
+
+status curvesmith_add_divisors(context *core, const uint8_t *a, const uint8_t *b, uint8_t *sum) {
+    curvesmith_operand operands[10];
+    split_divisor(CURVESMITH_SLOT_A_U2, a, operands);
+    split_divisor(CURVESMITH_SLOT_B_U2, b, operands + 5);
+    return curvesmith_execute(core, CURVESMITH_COMMAND_ADD, operands, 10, 5, sum,
+                              CURVESMITH_DIVISOR_BYTES);
+}
+
+status curvesmith_double_divisor(context *core, const uint8_t *a, uint8_t *twice) {
+    curvesmith_operand operands[5];
+    split_divisor(CURVESMITH_SLOT_A_U2, a, operands);
+    return curvesmith_execute(core, CURVESMITH_COMMAND_DOUBLE, operands, 5, 5, twice,
+                              CURVESMITH_DIVISOR_BYTES);
+}
+
+status curvesmith_precompute(context *core, const uint8_t *a) {
+    curvesmith_operand operands[5];
+    split_divisor(CURVESMITH_SLOT_A_U2, a, operands);
+    return curvesmith_execute(core, CURVESMITH_COMMAND_PRECOMPUTE, operands, 5, 0, NULL, 0);
+}
+
+#endif /* CURVESMITH_GENUS2 */

@@ -79,7 +79,7 @@ typedef struct {
     uint32_t cycles;               /* Of the last command. */
 
     /* Private. */
-    uint8_t identified, started, is_point;
+    uint8_t identified, started, is_point, first_result;
     size_t result_count, result_bytes;
 } curvesmith_context;
 
@@ -109,6 +109,13 @@ CURVESMITH_CHECKED curvesmith_status curvesmith_start(curvesmith_context *core, 
                                                       const curvesmith_operand *operands,
                                                       size_t operand_count, size_t result_count,
                                                       size_t output_size);
+
+#if CURVESMITH_DIGEST_BYTES
+/* Hashes a message in the core. */
+CURVESMITH_CHECKED curvesmith_status curvesmith_hash(curvesmith_context *core,
+                                                     const uint8_t *message, size_t message_size,
+                                                     uint8_t *digest, size_t digest_size);
+#endif
 
 #if CURVESMITH_ELLIPTIC
 
@@ -176,6 +183,24 @@ curvesmith_start_verify(curvesmith_context *core, curvesmith_scheme scheme, cons
                         const uint8_t *signature, size_t signature_size);
 
 #endif /* CURVESMITH_ELLIPTIC */
+
+#if CURVESMITH_GENUS2
+
+/* A divisor is u2 || u1 || u0 || v1 || v0, in CURVESMITH_DIVISOR_BYTES. A scalar has
+ * CURVESMITH_SCALAR_BYTES. To start one of these and return, use curvesmith_start. */
+CURVESMITH_CHECKED curvesmith_status curvesmith_mul_divisor(curvesmith_context *core,
+                                                            const uint8_t *k, const uint8_t *a,
+                                                            uint8_t *product);
+CURVESMITH_CHECKED curvesmith_status curvesmith_add_divisors(curvesmith_context *core,
+                                                             const uint8_t *a, const uint8_t *b,
+                                                             uint8_t *sum);
+CURVESMITH_CHECKED curvesmith_status curvesmith_double_divisor(curvesmith_context *core,
+                                                               const uint8_t *a, uint8_t *twice);
+/* On a comb core, builds the table of a base ahead of the first multiplication. */
+CURVESMITH_CHECKED curvesmith_status curvesmith_precompute(curvesmith_context *core,
+                                                           const uint8_t *a);
+
+#endif /* CURVESMITH_GENUS2 */
 
 #ifdef __cplusplus
 }

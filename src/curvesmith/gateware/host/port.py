@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 from curvesmith.gateware.block import Block, Role
 from curvesmith.gateware.engines.base import Engine
 from curvesmith.gateware.host import registers as reg
-from curvesmith.protocol import Status
+from curvesmith.protocol import Operation, Status
 
 
 def is_one_of(value: Value, members: Iterable[int]) -> Value:
@@ -25,17 +25,53 @@ def _is_mapped(slot: Value, word: Value, lengths: dict[int, int]) -> Value:
     ).any()
 
 
+RANDOM_PORTS = {"random_valid": In(1), "random_data": In(32), "random_ready": Out(1)}
+
+
+class _State:
+    """The registers that decide what a host sees. Hardened, each has an inverted twin."""
+
+    def __init__(self, m: Module, hardened: bool) -> None:
+        self._m = m
+        self.busy = Signal(init=1)  # Reset starts a wipe.
+        self.commanded = Signal()
+        self.done = Signal()
+        self.code = Signal(reg.CODE.width)
+        self.results_valid = Signal()
+        signals = (self.busy, self.commanded, self.done, self.code, self.results_valid)
+        self._twins = {
+            s.name: Signal(len(s), name=f"{s.name}_n", init=~s.init % (1 << len(s)))
+            for s in (signals if hardened else ())
+        }
+        self.upset: Value = Const(0)
+        if hardened:
+            self.upset = Signal(name="upset")
+            m.d.comb += self.upset.eq(Cat(signals) != ~Cat(self._twins.values()))
+
+    def set(self, **values: Value | int) -> None:
+        for name, value in values.items():
+            signal = getattr(self, name)
+            self._m.d.sync += signal.eq(value)
+            if self._twins:
+                self._m.d.sync += self._twins[name].eq(value ^ (1 << len(signal)) - 1)
+
+
 class HostPort(Block):
     """A core behind its native 32-bit port.
 
     The host holds `valid`, `write`, `addr` (in bytes; the low two bits are ignored) and `wdata`
     until a clock edge at which `ready` is high. `rdata` and `error` belong to that cycle. A
     refused access has no effect, and reads as zero.
+
+    With `random_port`, randomness comes from a handshake on pins, and the host cannot supply it.
     """
 
     role = Role.CONTROL
 
-    def __init__(self, layout: reg.PortLayout, make_engine: Callable[[], Engine]) -> None:
+    def __init__(
+        self, layout: reg.PortLayout, make_engine: Callable[[], Engine], random_port: bool = False
+    ) -> None:
+        self._random_port = random_port
         self._layout = layout
         self._make_engine = make_engine
         super().__init__(
@@ -49,6 +85,7 @@ class HostPort(Block):
                 "rdata": Out(32),
                 "error": Out(1),
                 "irq": Out(1),
+                **(RANDOM_PORTS if random_port else {}),
             },
         )
 
@@ -57,11 +94,9 @@ class HostPort(Block):
         layout = self._layout
         m.submodules.engine = engine = self._make_engine()
 
-        busy = Signal(init=1)  # Reset starts a wipe.
-        commanded = Signal()
-        done = Signal()
-        code = Signal(reg.CODE.width)
-        results_valid = Signal()
+        state = _State(m, layout.hardened)
+        busy, done = state.busy | state.upset, state.done & ~state.upset
+        commanded, code, results_valid = state.commanded, state.code, state.results_valid
         irq_enable = Signal()
         cycles = Signal(layout.counter_bits)
 
@@ -88,15 +123,21 @@ class HostPort(Block):
         def written(register: reg.Register) -> Value:
             return self.valid & addressed(register)
 
-        hungry = engine.hungry if layout.has_stream else Const(0)
         command = Signal()
         supported = Signal()
         abort = Signal()
         operation = self.wdata[: reg.OPERATION.width]
+        hungry = starving = engine.hungry if layout.has_stream else Const(0)
+        if self._random_port:
+            hashing = Signal()
+            with m.If(command):
+                m.d.sync += hashing.eq(operation == Operation.HASH)
+            hungry = starving & hashing
+        streaming = written(reg.STREAM) & hungry
         m.d.comb += [
             command.eq(written(reg.COMMAND) & ~busy),
             supported.eq(is_one_of(operation, layout.operations)),
-            abort.eq(written(reg.CONTROL) & self.wdata[reg.ABORT.position]),
+            abort.eq((written(reg.CONTROL) & self.wdata[reg.ABORT.position]) | state.upset),
             engine.start.eq(command & supported),
             engine.operation.eq(operation),
             # An unknown command still wipes the operands that were written for it.
@@ -106,8 +147,15 @@ class HostPort(Block):
             engine.slot.eq(slot),
             engine.word.eq(word),
             engine.wdata.eq(self.wdata),
-            engine.stream_valid.eq(written(reg.STREAM) & hungry),
+            engine.stream_valid.eq(streaming),
         ]
+        if self._random_port:
+            with m.If(starving & ~hungry):
+                m.d.comb += [
+                    engine.wdata.eq(self.random_data),
+                    engine.stream_valid.eq(self.random_valid),
+                    self.random_ready.eq(self.random_valid & engine.stream_taken),
+                ]
 
         always_allowed = (reg.ID, reg.BUILD, reg.STATUS, reg.CYCLES, reg.CONTROL, reg.INTERRUPT)
         allowed = (
@@ -116,7 +164,7 @@ class HostPort(Block):
             | (addressed(reg.COMMAND) & ~busy)
             | (addressed(reg.STREAM) & hungry)
         )
-        waiting = (engine.access & ~engine.ack) | (engine.stream_valid & ~engine.stream_taken)
+        waiting = (engine.access & ~engine.ack) | (streaming & ~engine.stream_taken)
         status = (
             (busy << reg.BUSY.position)
             | (done << reg.DONE.position)
@@ -143,23 +191,22 @@ class HostPort(Block):
         with m.If(written(reg.INTERRUPT)):
             m.d.sync += irq_enable.eq(self.wdata[reg.ENABLE.position])
         with m.If(written(reg.CONTROL) & self.wdata[reg.ACKNOWLEDGE.position]):
-            m.d.sync += done.eq(0)
+            state.set(done=0)
         with m.If(engine.access & self.write):
             # An engine may keep an input where it left a result.
-            m.d.sync += results_valid.eq(0)
+            state.set(results_valid=0)
 
         with m.If(command | abort):
-            m.d.sync += [busy.eq(1), commanded.eq(1), done.eq(0), results_valid.eq(0)]
-            m.d.sync += code.eq(
-                Mux(abort, Status.ABORTED, Mux(supported, Status.NONE, Status.UNSUPPORTED))
-            )
+            state.set(busy=1, commanded=1, done=0, results_valid=0)
+            stopped = Mux(state.upset, Status.FAULT, Status.ABORTED)
+            state.set(code=Mux(abort, stopped, Mux(supported, Status.NONE, Status.UNSUPPORTED)))
         with m.Elif(engine.done):
-            m.d.sync += [busy.eq(0), done.eq(commanded)]
+            state.set(busy=0, done=commanded)
             with m.If(commanded & (code == Status.NONE)):
-                m.d.sync += [code.eq(engine.status), results_valid.eq(engine.status == Status.OK)]
+                state.set(code=engine.status, results_valid=engine.status == Status.OK)
 
         with m.If(command):
             m.d.sync += cycles.eq(0)
-        with m.Elif(busy & commanded & ~(hungry & ~engine.stream_valid)):
+        with m.Elif(busy & commanded & ~(starving & ~engine.stream_valid)):
             m.d.sync += cycles.eq(cycles + 1)
         return m

@@ -9,6 +9,7 @@ ADDRESS_BITS = 14
 OPERAND_BASE = 0x2000
 SLOT_BYTES = 0x80
 SLOT_COUNT = 64
+END_OF_MESSAGE = 0x100  # HASH takes one byte in each STREAM word, and then this word.
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ class PortLayout:
 
     `inputs` and `results` give the length of each slot in 32-bit words. A host writes every word
     of each operand before each command. Results can be read from the end of a successful command
-    until the next operand write, command or abort.
+    until the next operand write, command or abort. If `hardened`, a flipped bit in the port's
+    state wipes the core and answers `FAULT`.
     """
 
     build: int
@@ -77,6 +79,7 @@ class PortLayout:
     results: dict[int, int]
     counter_bits: int = 32
     has_stream: bool = False
+    hardened: bool = False
 
     @property
     def operation_mask(self) -> int:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from amaranth import ClockDomain, Module
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In
 
 from curvesmith.gateware.block import Block, Role
 from curvesmith.gateware.host.buses import BUSES
-from curvesmith.gateware.host.port import HostPort
+from curvesmith.gateware.host.port import RANDOM_PORTS, HostPort
 
 
 class Reset(StrEnum):
@@ -37,9 +37,11 @@ class Top(Block):
         self._core = make_core()
         self._bridge = BUSES[bus]() if bus in BUSES else None
         self._reset = reset
-        self._native = {n: m for n, m in self._core.signature.members.items() if n != "irq"}
+        members = dict(self._core.signature.members)
+        self._beside = {n: m for n, m in members.items() if n in ("irq", *RANDOM_PORTS)}
+        self._native = {n: m for n, m in members.items() if n not in self._beside}
         self._bus = self._bridge.bus_ports if self._bridge else self._native
-        super().__init__("top", {"clk": In(1), reset.port: In(1), **self._bus, "irq": Out(1)})
+        super().__init__("top", {"clk": In(1), reset.port: In(1), **self._bus, **self._beside})
 
     def build(self) -> Module:
         m = Module()
@@ -49,7 +51,6 @@ class Top(Block):
         m.d.comb += [
             domain.clk.eq(self.clk),
             domain.rst.eq(~reset if self._reset.is_low else reset),
-            self.irq.eq(core.irq),
         ]
 
         def wire_up(inner: Block, ports: dict, outer: Block, prefix: str = "") -> None:
@@ -61,4 +62,5 @@ class Top(Block):
             m.submodules.bridge = self._bridge
             wire_up(core, self._native, self._bridge, "core_")
         wire_up(self._bridge or core, self._bus, self)
+        wire_up(core, self._beside, self)
         return m
