@@ -13,7 +13,7 @@ from curvesmith.tools.yosys import cached_yosys
 # Leaving out the last step keeps Yosys from renaming nets after the cells around them.
 _SCRIPT = """\
 read_verilog {files}
-{synthesis} -top {top} -run :check
+{prepare}{synthesis} -top {top} -run :check
 opt_clean -purge
 tee -q -o cells.json stat -json
 {export}
@@ -29,6 +29,7 @@ class Family:
     synthesis: str
     lut_depth: int = 16
     can_route: bool = False
+    prepare: str = ""
 
 
 FAMILIES = {
@@ -37,7 +38,8 @@ FAMILIES = {
     "xc3se": Family(_XILINX + "xc3se -nowidelut"),
     "xc2v": Family(_XILINX + "xc2v -nowidelut"),
     "ecp5": Family("synth_ecp5", can_route=True),
-    "ice40": Family("synth_ice40 -dsp", can_route=True),
+    # An iCE40 has no LUT RAM, so it cannot honour a request for some.
+    "ice40": Family("synth_ice40 -dsp", can_route=True, prepare="setattr -unset ram_style m:*\n"),
 }
 
 # A pattern of cell types, the resource that such a cell uses, and how much of it.
@@ -71,6 +73,7 @@ def synthesize(rtl: Rtl, target: str) -> Path:
     family = FAMILIES[target]
     script = _SCRIPT.format(
         files=" ".join(rtl.files),
+        prepare=family.prepare,
         synthesis=family.synthesis,
         top=rtl.top,
         export=_EXPORT if family.can_route else "",

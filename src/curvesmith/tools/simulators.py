@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -115,9 +115,11 @@ def build_verilated(
     return cached("verilator", key, build) / _LIBRARY
 
 
-def _build_cxxrtl(files: Mapping[str, str], top: str, harness: str, trace: bool) -> Path:
+def _build_cxxrtl(files: Mapping[str, str], top: str, harness: str, debug: int) -> Path:
+    """`debug` is 0, or 3 to find registers by name, or 4 for a waveform."""
+    trace = debug == 4
     script = _CXXRTL_SCRIPT.format(
-        files=" ".join(files), top=top, debug=4 if trace else 0, purge="" if trace else "-purge"
+        files=" ".join(files), top=top, debug=debug, purge="" if debug else "-purge"
     )
     flags = [*_COMMON_FLAGS, "-O2", "-g0", "-DNDEBUG", "-DCXXRTL_NDEBUG", f"-DTRACE={int(trace)}"]
 
@@ -135,8 +137,8 @@ def _build_cxxrtl(files: Mapping[str, str], top: str, harness: str, trace: bool)
     return cached("cxxrtl", key, build) / _LIBRARY
 
 
-def _harness(name: str) -> str:
-    text = (HARNESS / f"{name}.cc").read_text()
+def _harness(name: str, suffix: str = "cc") -> str:
+    text = (HARNESS / f"{name}.{suffix}").read_text()
     return text.replace('#include "port.h"', (HARNESS / "port.h").read_text())
 
 
@@ -161,4 +163,24 @@ def build_simulation(
     harness = _harness(simulator)
     if simulator == "verilator":
         return build_verilated(files, top, harness, ("--trace",) if trace else ())
-    return _build_cxxrtl(files, top, harness, trace)
+    return _build_cxxrtl(files, top, harness, 4 if trace else 0)
+
+
+def build_probed(
+    files: Mapping[str, str],
+    top: str,
+    state: Iterable[tuple[str, str]],
+    simulator: str | None = None,
+) -> Path:
+    """Return a simulation with harness/probe.h, which reaches each (module, name) of `state`."""
+    simulator = choose_simulator(simulator)
+    plain = (HARNESS / f"{simulator}.cc").read_text().replace('#include "port.h"', "")
+    harness = f"#define Model Plain\n{plain}#undef Model\n{_harness('probe', 'h')}"
+    if simulator == "cxxrtl":
+        return _build_cxxrtl(files, top, harness, 3)
+    # Inlining would leave an `output reg` as a mere copy of a wire outside.
+    rule = 'no_inline -module "{0}"\npublic_flat_rd -module "{0}" -var "{1}"\n'
+    rules = (rule.format(*place) for place in state)
+    return build_verilated(
+        {"state.vlt": f"`verilator_config\n{''.join(rules)}", **files}, top, harness
+    )

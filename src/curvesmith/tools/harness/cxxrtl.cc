@@ -68,7 +68,7 @@ class Model {
         }
     }
 
-  private:
+  protected:
     cxxrtl_design::p_top top;
 #if TRACE
     cxxrtl::debug_items items;

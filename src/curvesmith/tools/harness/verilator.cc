@@ -60,7 +60,7 @@ class Model {
         while (cycles--) cycle();
     }
 
-  private:
+  protected:
     VerilatedContext context;
     std::unique_ptr<Vtop> top;
 #if VM_TRACE

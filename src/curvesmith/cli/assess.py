@@ -1,0 +1,110 @@
+"""`leakage` and `faults`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from curvesmith.cli import common
+from curvesmith.export.store import compiled, native_rtl
+from curvesmith.measure.pages.output import Output
+from curvesmith.measure.remember import Figures
+
+_ROWS_SHOWN = 12
+
+SeedOption = Annotated[int, typer.Option(metavar="N", help="The same seed repeats a result.")]
+
+
+def _show_first(headings: tuple[str, ...], entries: list[Figures]) -> None:
+    if entries:
+        print()
+        common.print_table(headings, (list(entry.values()) for entry in entries[:_ROWS_SHOWN]))
+    if len(entries) > _ROWS_SHOWN:
+        print("and more; see --json")
+
+
+def _show_leakage(figures: Figures) -> None:
+    verdict = "LEAKS" if figures["leaks"] else "no leak found"
+    summary = "|t| reaches {max_t} in both runs of {traces:,} traces; the threshold is {threshold}"
+    print(f"{figures['op']}: {verdict}: {summary.format(**figures)}")
+    _show_first(("Window", "From cycle", "To", "|t|", "Leaking cycles"), figures["windows"])
+    _show_first(("Signal that leaks on its own", "|t|", "Cycle"), figures["signals"])
+    _show_first(("Address", "|t|", "Microcode being fetched"), figures["lines"])
+
+
+def leakage(
+    design: common.DesignArgument,
+    curve: common.CurveOption = None,
+    settings: common.SetOption = None,
+    op: Annotated[str | None, typer.Option(metavar="NAME", help="mul, ecdh or sign.")] = None,
+    traces: Annotated[int, typer.Option(metavar="N", help="In each of two runs.")] = 10_000,
+    windows: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--window",
+            metavar="NAME|START:END",
+            help="first, middle, last, all, or cycles. Repeatable. Default: middle and last.",
+        ),
+    ] = None,
+    constant_randomness: Annotated[
+        bool, typer.Option("--constant-randomness", help="Repeat the random words, as a control.")
+    ] = False,
+    seed: SeedOption = 0,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Plot t over time there.")
+    ] = None,
+    as_json: common.JsonOption = False,
+) -> int:
+    """Test whether simulated switching activity depends on the secret (TVLA)."""
+    from curvesmith.measure.security import plot  # NumPy is slow to import.
+    from curvesmith.measure.security.leakage import Plan, assess
+
+    plan = Plan(traces, op, tuple(windows or Plan.windows), constant_randomness, seed)
+    spec, _ = common.chosen_core(design, curve, settings)
+    folder = Output(output, "leakage") if output else None
+    if folder:
+        folder.prepare(plot.NAMES)
+    assessment = assess(compiled(spec), native_rtl(spec), plan)
+    (common.print_json if as_json else _show_leakage)(assessment.figures)
+    if folder:
+        folder.write(plot.files(assessment))
+    return int(assessment.figures["leaks"])
+
+
+def faults(
+    design: common.DesignArgument,
+    curve: common.CurveOption = None,
+    settings: common.SetOption = None,
+    op: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: sign, or else mul.")
+    ] = None,
+    count: Annotated[
+        int, typer.Option("--faults", "--count", metavar="N", help="How many to inject.")
+    ] = 2000,
+    by_signal: Annotated[
+        bool, typer.Option("--by-signal", help="Weigh each register alike, not each bit.")
+    ] = False,
+    within: Annotated[
+        str, typer.Option(metavar="TEXT", help="Only signals with this in their name.")
+    ] = "",
+    seed: SeedOption = 0,
+    as_json: common.JsonOption = False,
+) -> int:
+    """Flip single bits of state during an operation, and class what happens."""
+    from curvesmith.measure.security.faults import CLASSES, Campaign, run_campaign
+
+    campaign = Campaign(count, op, seed, by_signal, within)
+    spec, _ = common.chosen_core(design, curve, settings)
+    figures = run_campaign(compiled(spec), native_rtl(spec), campaign)
+    if as_json:
+        common.print_json(figures)
+    else:
+        print(
+            "{op}: {faults:,} flips in {state_bits:,} bits, over {cycles:,} cycles\n".format(
+                **figures
+            )
+        )
+        rows = ((kind, figures[kind], meaning) for kind, meaning in CLASSES.items())
+        common.print_table(("Class", "Faults", "Meaning"), rows)
+        _show_first(("Class", "Cycle", "Bit"), figures["cases"])
+    return int(bool(figures["wrong"] or figures["hung"]))

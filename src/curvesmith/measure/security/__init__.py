@@ -1,0 +1,1 @@
+"""Simulated side-channel and fault assessments of the emitted Verilog."""

@@ -1,0 +1,174 @@
+"""Fixed-against-random Welch t-tests (TVLA) on the bits that toggle in each cycle."""
+
+import random
+import re
+import threading
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from curvesmith.designs.core import Core
+from curvesmith.errors import InputError, ToolError
+from curvesmith.export.verilog import Rtl
+from curvesmith.measure.remember import Figures
+from curvesmith.measure.security import windows
+from curvesmith.measure.security.probe import Command, ProbedDevice, choose_op, in_threads
+from curvesmith.measure.security.windows import Window
+from curvesmith.protocol import Slot, Status
+from curvesmith.tools.process import progress
+
+FORMAT = 1
+THRESHOLD = 4.5
+RUNS = 2
+OPS = ("mul", "ecdh", "sign", "sm2_sign")
+MIN_TRACES, MAX_TRACES = 20, 100_000_000
+
+_MAX_CELLS = 8_000_000  # cycles times signals, at 32 bytes each in each run
+_LINES_KEPT = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`traces` is the number in each run: half with the fixed secret, half with random ones."""
+
+    traces: int = 10_000
+    op: str | None = None
+    windows: tuple[str, ...] = windows.DEFAULT
+    constant_randomness: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not MIN_TRACES <= self.traces <= MAX_TRACES:
+            raise InputError(f"traces is a number from {MIN_TRACES} to {MAX_TRACES:,}")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """`t[run, sample]` is the statistic of the total, over the windows end to end."""
+
+    figures: Figures
+    windows: list[Window]
+    t: np.ndarray
+
+
+def welch(sums: np.ndarray, counts: tuple[int, int]) -> np.ndarray:
+    """Return t from sums[group, ..., 0 and 1]: each group's sum, and its sum of squares."""
+    means = [sums[group, ..., 0] / count for group, count in enumerate(counts)]
+    error = sum(
+        (sums[group, ..., 1] / count - means[group] ** 2) / (count - 1)
+        for group, count in enumerate(counts)
+    )
+    # Two constant groups get the least error that whole numbers allow, so that t is finite.
+    return (means[0] - means[1]) / np.sqrt(np.maximum(error, 1 / max(counts) ** 2))
+
+
+def confirmed(t: np.ndarray) -> np.ndarray:
+    """The |t| that every run (the first axis) reaches in the same direction."""
+    return np.maximum(0, np.maximum(t.min(axis=0), -t.max(axis=0)))
+
+
+def _with_new_secrets(command: Command, order: int, rng: random.Random) -> Command:
+    slots = [slot for slot in (Slot.K, Slot.D) if slot in command.operands]
+    secrets: dict[int, int] = {slot: rng.randrange(1, order - 1) for slot in slots}
+    return replace(command, operands=command.operands | secrets)
+
+
+def _fixed(device: ProbedDevice, plan: Plan) -> Command:
+    rng = random.Random(f"fixed {plan.seed}")
+    return _with_new_secrets(device.rehearse(str(plan.op)), device.curve.n, rng)
+
+
+def _run(
+    core: Core, rtl: Rtl, plan: Plan, spans: list[Window], run: int, stop: threading.Event
+) -> np.ndarray:
+    """Return t[sample, signal], with the total as the last signal."""
+    rng = random.Random(f"leakage {plan.seed} {run}")
+    with ProbedDevice(core, rtl) as device:
+        fixed = _fixed(device, plan)
+        sums = np.zeros((2, sum(map(len, spans)), len(device.signals) + 1, 2), np.uint64)
+        left = [plan.traces // 2, plan.traces - plan.traces // 2]
+        counts = left[0], left[1]
+        for trace in range(plan.traces):
+            if stop.is_set():
+                break
+            # In random order, so that what one trace leaves behind favours neither group.
+            group = int(rng.randrange(sum(left)) >= left[0])
+            left[group] -= 1
+            command = _with_new_secrets(fixed, core.spec.curve.n, rng) if group else fixed
+            device.begin(command, plan.seed if plan.constant_randomness else rng.getrandbits(64))
+            time = sample = 0
+            for window in spans:
+                device.advance(window.start - time)
+                device.record(sums[group, sample : sample + len(window)])
+                time, sample = window.end, sample + len(window)
+            device.advance(device.patience)
+            if device.is_busy or device.code not in (Status.OK, Status.RETRY):
+                raise ToolError(f"the core failed {plan.op} in trace {trace} of run {run + 1}")
+            if run == 0 and (trace + 1) % max(1000, plan.traces // 10) == 0:
+                progress.info("%d of %d traces", trace + 1, plan.traces)
+    return welch(sums, counts).astype(np.float32)
+
+
+def _signals(names: list[str], peaks: np.ndarray, cycles: np.ndarray) -> list[Figures]:
+    found = [
+        {"signal": name, "max_t": round(float(t.max()), 1), "cycle": int(cycles[t.argmax()])}
+        for name, t in zip(names, peaks.T, strict=True)
+        if t.max() > THRESHOLD
+    ]
+    return sorted(found, key=lambda entry: -entry["max_t"])
+
+
+def _lines(listing: str, addresses: np.ndarray, peaks: np.ndarray) -> list[Figures]:
+    texts = dict(re.findall(r"^ *(\d+):? +(.*)$", listing, re.MULTILINE))
+    worst: dict[int, float] = {}
+    for sample in np.argsort(-peaks)[: np.count_nonzero(peaks > THRESHOLD)]:
+        worst.setdefault(int(addresses[sample]), round(float(peaks[sample]), 1))
+    return [
+        {"address": address, "max_t": t, "line": texts.get(str(address), "")}
+        for address, t in list(worst.items())[:_LINES_KEPT]
+    ]
+
+
+def assess(core: Core, rtl: Rtl, plan: Plan) -> Assessment:
+    plan = replace(plan, op=choose_op(core, plan.op, OPS))
+    with ProbedDevice(core, rtl) as device:
+        names = [signal.path for signal in device.signals]
+        counters = [i for i, signal in enumerate(device.signals) if signal.name == "pc"]
+        if not counters:
+            raise ToolError("the core has no program counter named pc")
+        device.begin(_fixed(device, plan), plan.seed)
+        counter = device.follow(counters[0])
+    key_bits = core.spec.curve.n.bit_length()
+    spans = windows.choose_windows(plan.windows, counter, key_bits, _MAX_CELLS // (len(names) + 1))
+    cycles = np.concatenate([np.arange(window.start, window.end) for window in spans])
+
+    progress.info(
+        "simulating %d runs of %d traces, %d cycles each", RUNS, plan.traces, len(counter)
+    )
+    t = np.stack(in_threads(partial(_run, core, rtl, plan, spans), list(range(RUNS))))
+    peaks = confirmed(t)
+    total = peaks[:, -1]
+    parts = np.split(total, np.cumsum([len(window) for window in spans])[:-1])
+    figures = {
+        "format": FORMAT,
+        **core.spec.to_record(),
+        "curve": core.spec.curve.name,
+        "op": plan.op,
+        "leaks": bool(total.max() > THRESHOLD),
+        "max_t": round(float(total.max()), 2),
+        "threshold": THRESHOLD,
+        "traces": plan.traces,
+        "runs": [{"max_t": round(float(np.abs(run[:, -1]).max()), 2)} for run in t],
+        "seed": plan.seed,
+        "constant_randomness": plan.constant_randomness,
+        "cycles": len(counter),
+        "windows": [
+            {"name": w.name, "start": w.start, "end": w.end, "max_t": round(float(part.max()), 2)}
+            | {"leaking_samples": int(np.count_nonzero(part > THRESHOLD))}
+            for w, part in zip(spans, parts, strict=True)
+        ],
+        "signals": _signals(names, peaks[:, :-1], cycles),
+        "lines": _lines(core.listing, counter[cycles], total),
+    }
+    return Assessment(figures, spans, t[:, :, -1])
