@@ -46,10 +46,10 @@ def _core(spec: Spec, machine: Machine) -> Core:
     return wide_core(spec, tracer, machine, limit, tuple(warnings), image)
 
 
-def _serial_machine(multiplier: MultiplierPlan) -> Machine:
+def _serial_machine(multiplier: MultiplierPlan, squarers: int = 1) -> Machine:
     """Two shared read ports keep a multiplier busy, unless it takes under three cycles."""
     if multiplier.interval >= 3:
-        return Machine(multiplier)
+        return Machine(multiplier, squarers=squarers)
     return Machine(multiplier, lanes=2, squarers=2, own_ports=True)
 
 
@@ -60,7 +60,7 @@ def _karatsuba_settings(curve: Curve) -> list[Setting]:
 def _karatsuba(spec: Spec) -> Core:
     network = NETWORKS[str(spec.settings["multiplier"])]
     plan = IterativeKaratsuba(_field(spec), spec.number("segments"), network)
-    return _core(spec, _serial_machine(plan))
+    return _core(spec, _serial_machine(plan, squarers=2))
 
 
 def _digit_serial_settings(curve: Curve) -> list[Setting]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from curvesmith.compiler.allocate import Interference, colour
-from curvesmith.compiler.ir import BasicBlock, Domain, Program, Value
+from curvesmith.compiler.ir import BasicBlock, Domain, Finish, Program, Value
 from curvesmith.compiler.liveness import live_out
 from curvesmith.gateware.engines.wide.binding import Read, Write
 from curvesmith.gateware.engines.wide.machine import Machine
@@ -29,7 +29,9 @@ def place(
     machine: Machine,
 ) -> dict[Value, int]:
     graph = Interference()
-    graph.add_clique(operands)  # The host may write any of them, in any order.
+    # The host may write any operand in any order. One that it leaves out must not be an old result.
+    finishes = (block.exit for block in program.blocks if isinstance(block.exit, Finish))
+    graph.add_clique({*operands, *(value for finish in finishes for value in finish.results)})
     for block, live in live_out(program).items():
         graph.add_block([*timetables[block].accesses(), (block.exit_reads(), [])], live)
     if machine.in_ram:

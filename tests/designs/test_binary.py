@@ -1,0 +1,180 @@
+"""The binary-field designs as they ship, against the reference arithmetic and published vectors."""
+
+import random
+from functools import cache
+
+import pytest
+
+from curvesmith.arith import signatures
+from curvesmith.arith.catalogue import CURVES, find_curve
+from curvesmith.arith.toy import affine_points, toy_binary_curve, toy_koblitz_curve
+from curvesmith.designs import registry
+from curvesmith.errors import InputError
+from curvesmith.protocol import Operation, Slot, Status
+from curvesmith.sim import elliptic
+from curvesmith.sim.check import check
+from curvesmith.sim.device import Device, UnsupportedError
+from curvesmith.sim.vector_files import read_vectors
+
+VECTOR_FILES = "scalar_mul ecdh ecdsa_sign rfc6979 ecdsa_verify public_key_validation edge_cases"
+BINARY = [curve for curve in CURVES if curve.family == "binary"]
+
+
+def full(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+def build(design, curve, settings=""):
+    pairs = dict(setting.split("=") for setting in settings.split())
+    return registry.build(registry.resolve(design, curve, pairs))
+
+
+@cache
+def device_for(design, curve, settings=""):
+    return Device(build(design, curve, settings), seed=1)
+
+
+TOY_CORES = [
+    ("digit-serial", toy_binary_curve(7), "digit=2 method=binary"),
+    ("digit-serial", toy_binary_curve(8, 4), "digit=4 method=naf"),
+    ("digit-serial", toy_binary_curve(7, 6), "digit=7"),
+    ("koblitz", toy_koblitz_curve(7, 0), "digit=3 method=tnaf"),
+    ("koblitz", toy_koblitz_curve(7, 1), "digit=1 method=tnaf"),
+    ("karatsuba", toy_binary_curve(7, 4), "segments=4"),
+    ("fast", toy_binary_curve(7), "multipliers=3"),
+    full("fast", toy_binary_curve(9, 4), "multipliers=2 pipeline=3"),
+    full("fast", toy_binary_curve(9), "pipeline=4"),
+    full("karatsuba", toy_binary_curve(10), "segments=8 multiplier=ckm"),
+    full("koblitz", toy_koblitz_curve(11, 1), "method=tnaf"),
+    full("koblitz", toy_koblitz_curve(13, 0), "digit=4 method=tnaf"),
+]
+each_toy = pytest.mark.parametrize(
+    ("design", "curve", "settings"), TOY_CORES, ids=lambda value: getattr(value, "name", value)
+)
+
+
+def assert_every_scalar(device, curve):
+    for k in range(1 << curve.bits + 1):
+        point = curve.multiply(1 + k % 5, curve.base)
+        status, result, _ = elliptic.mul(device, k, point)
+        if not 0 < k < curve.n:
+            assert status == Status.BAD_SCALAR
+            continue
+        assert result == curve.multiply(k, point), k
+        assert elliptic.ecdh(device, k, point).results == result[:1]
+        by_cofactor = curve.multiply(curve.h, result)
+        assert elliptic.ecdh(device, k, point, cofactor=True).results == by_cofactor[:1]
+
+
+def assert_every_point(device, curve):
+    for point in affine_points(curve):
+        expected = Status.OK if curve.multiply(curve.n, point) is None else Status.BAD_POINT
+        assert elliptic.validate(device, point).status == expected, point
+        for wrong in ((point[0] + curve.field.size, point[1]), (point[0], point[1] ^ 1)):
+            if not curve.contains(wrong):
+                assert elliptic.mul(device, 1, wrong).status == Status.BAD_POINT
+
+
+def assert_signatures(device, curve):
+    """So small a group often gives r = 0, s = 0, a sum that doubles and one that vanishes."""
+    rng = random.Random(0)
+    for _ in range(250):
+        d, k, r, s = (rng.randrange(1, curve.n) for _ in range(4))
+        e, (x, y) = rng.getrandbits(curve.n.bit_length()), curve.multiply(d, curve.base)
+        signature = signatures.ecdsa_sign(curve, d, e, k)
+        outcome = device.execute(Operation.SIGN, {Slot.K: k, Slot.D: d, Slot.E: e})
+        assert outcome[:2] == ((Status.OK, signature) if signature else (Status.RETRY, ()))
+        for pair in filter(None, (signature, (r, s))):
+            operands = {Slot.X: x, Slot.Y: y, Slot.E: e, Slot.R: pair[0], Slot.S: pair[1]}
+            is_valid = signatures.ecdsa_verify(curve, (x, y), e, *pair)
+            expected = Status.OK if is_valid else Status.BAD_SIGNATURE
+            assert device.execute(Operation.VERIFY, operands).status == expected
+
+
+@each_toy
+@pytest.mark.parametrize("test", [assert_every_scalar, assert_every_point, assert_signatures])
+def test_toy_curve(design, curve, settings, test):
+    test(device_for(design, curve, settings), curve)
+
+
+@each_toy
+def test_constant_time_commands_take_the_cycles_that_the_compiler_counted(design, curve, settings):
+    device = device_for(design, curve, settings)
+    counted = {operation: n for operation, n in device.core.cycles.items() if n is not None}
+    assert {Operation.ECDH, Operation.SIGN} <= counted.keys()
+    assert counted.keys() & {Operation.MUL, Operation.SECRET_MUL}
+    for k in (1, 2, curve.n // 2, curve.n - 1):
+        operands = {Slot.K: k, Slot.D: k, Slot.E: 1, Slot.X: curve.gx, Slot.Y: curve.gy}
+        for operation, cycles in counted.items():
+            outcome = device.execute(operation, operands)
+            assert outcome.status == Status.RETRY or outcome[::2] == (Status.OK, cycles)
+
+
+@each_toy
+def test_operands_do_not_outlive_a_command_or_an_abort(design, curve, settings):
+    device = device_for(design, curve, settings)
+    for finish in (device.wait, device.abort):
+        device.start(Operation.MUL, {Slot.K: 3, Slot.X: curve.gx, Slot.Y: curve.gy})
+        finish()
+        point = {Slot.X: curve.gx, Slot.Y: curve.gy}
+        assert device.execute(Operation.MUL, point).status == Status.BAD_SCALAR
+        assert elliptic.mul(device, 3).results == curve.multiply(3, curve.base)
+
+
+def test_curves_at_run_time():
+    device = device_for("digit-serial", toy_binary_curve(7), "digit=3 curves=runtime")
+    for curve in (toy_binary_curve(7, 4), toy_koblitz_curve(7, 1), toy_binary_curve(7, seed=3)):
+        device.load_curve(curve)
+        for test in (assert_every_scalar, assert_every_point, assert_signatures):
+            test(device, curve)
+    with pytest.raises(UnsupportedError, match="not over the field"):
+        device.load_curve(toy_binary_curve(9))
+    device.reset(load=False)
+    assert elliptic.mul(device, 1).status == Status.NO_CURVE
+
+
+def real_cores():
+    quick = [("karatsuba", "B-233", ""), ("koblitz", "K-163", "method=tnaf"), ("fast", "B-163", "")]
+    slow = [("digit-serial", curve.name, "") for curve in BINARY]
+    slow += [("koblitz", curve.name, "method=tnaf") for curve in BINARY if curve.is_koblitz]
+    slow += [("digit-serial", name, "method=naf") for name in ("B-163", "K-283")]
+    slow += [("digit-serial", "B-163", "method=binary"), ("fast", "B-233", "")]
+    slow += [("fast", "B-163", f"multipliers={count}") for count in (2, 3)]
+    slow += [("karatsuba", "B-233", f"segments={count}") for count in (4, 8)]
+    return [*quick, *(full(*core) for core in slow if core not in quick)]
+
+
+@pytest.mark.parametrize(("design", "curve", "settings"), real_cores())
+def test_published_vectors(shared, design, curve, settings):
+    device = device_for(design, curve, settings)
+    files = (shared / "vectors" / f"{name}.json" for name in VECTOR_FILES.split())
+    own = (device.curve.name, *device.curve.aliases)
+    vectors = [v for path in files for v in read_vectors(path) if v.record["curve"] in own]
+    tally = check(device, vectors)
+    assert tally.failures == [] and tally.passed == len(vectors) > 0
+
+
+@pytest.mark.parametrize(("design", "curve", "settings"), real_cores())
+def test_real_curve_against_the_reference(design, curve, settings):
+    device, curve = device_for(design, curve, settings), find_curve(curve)
+    for k in (1, curve.n - 2, curve.n - 1, random.Random(0).randrange(curve.n)):
+        assert elliptic.mul(device, k).results == curve.multiply(k, curve.base)
+
+
+@pytest.mark.parametrize(
+    ("design", "curve", "settings", "cycles"),
+    [
+        ("karatsuba", "B-233", "", 4669),
+        ("digit-serial", "B-163", "", 4205),
+        ("fast", "B-163", "", 1079),
+        ("fast", "B-163", "multipliers=3", 403),
+    ],
+)
+def test_cycle_counts(design, curve, settings, cycles):
+    assert build(design, curve, f"ops=mul {settings}").cycles[Operation.MUL] == cycles
+
+
+def test_variable_time_methods_warn_and_koblitz_needs_its_curve():
+    assert "not constant time" in build("digit-serial", "B-163", "method=naf ops=mul").warnings[0]
+    with pytest.raises(InputError, match="b = 1"):
+        build("koblitz", "B-163")

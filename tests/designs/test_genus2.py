@@ -1,0 +1,155 @@
+"""The genus-2 cores as they ship, against Cantor's algorithm."""
+
+import itertools
+import random
+from functools import cache
+
+import pytest
+
+from curvesmith.arith.catalogue import GENUS2_CURVES, find_curve
+from curvesmith.arith.genus2 import Divisor
+from curvesmith.arith.genus2_files import genus2_from_record
+from curvesmith.designs import registry
+from curvesmith.errors import InputError
+from curvesmith.protocol import DIVISOR_A, Operation, Status
+from curvesmith.sim import batch, genus2
+from curvesmith.sim.check import check
+from curvesmith.sim.device import Device
+from curvesmith.sim.vector_files import read_vectors
+
+
+def toy(poly, f3, f2, f1, f0):
+    return genus2_from_record({"poly": poly, "f3": f3, "f2": f2, "f1": f1, "f0": f0}, "toy")
+
+
+GF8, GF16 = toy(0xB, 3, 5, 2, 7), toy(0x13, 9, 4, 6, 1)
+# Large enough that most multiplications stay generic, and small enough that many do not.
+GF128, GF128_AS_IN_PAPER = toy(0x83, 3, 5, 2, 7), toy(0x83, 0, 0, 9, 4)
+SHAPES = [
+    "type=1 method=binary",
+    *(f"type={t} method={m}" for m in ("binary", "comb") for t in "23"),
+]
+FAMILY = [f"coordinates={c} {shape}" for c in ("affine", "projective") for shape in SHAPES]
+
+
+def full(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+def build(curve, settings=""):
+    pairs = dict(setting.split("=") for setting in settings.split())
+    return registry.build(registry.resolve("genus2", curve, pairs))
+
+
+@cache
+def device_for(curve, settings=""):
+    return Device(build(curve, settings), seed=1)
+
+
+def candidates(curve):
+    return itertools.starmap(Divisor, itertools.product((0, 1), *[range(curve.field.size)] * 4))
+
+
+@pytest.mark.parametrize(
+    ("curve", "settings"),
+    [(GF8, ""), full(GF16, "type=1 method=binary inverter=eea unroll=3")],
+    ids=["gf8", "gf16"],
+)
+def test_all_pairs_of_divisors(curve, settings):
+    device, divisors = device_for(curve, settings), []
+    for a in candidates(curve):
+        status, result, _ = genus2.double(device, a)
+        if curve.contains(a):
+            assert result == curve.add(a, a)
+            divisors.append(a)
+        else:
+            assert status == Status.BAD_POINT
+    for a, b in itertools.product(divisors, repeat=2):
+        assert genus2.add(device, a, b).results == curve.add(a, b), (a, b)
+    for a, k in itertools.product(divisors[::3], range(1 << 2 * curve.bits)[::5]):
+        assert genus2.mul(device, k, a).results == curve.multiply(k, a), (k, a)
+
+
+@pytest.mark.parametrize(
+    ("curve", "settings"),
+    [
+        (GF128, "coordinates=affine type=2"),
+        (GF128, "coordinates=affine type=1 method=binary inverter=eea"),
+        (GF128, "type=3 method=comb digit=1"),
+        (GF128_AS_IN_PAPER, "type=2 method=binary formulas=paper digit=7"),
+        full(GF128_AS_IN_PAPER, "type=1 method=binary formulas=paper"),
+        *(full(GF128, settings) for settings in (*FAMILY, "", "type=1")),
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_multiples_on_a_small_curve(curve, settings):
+    device, rng = device_for(curve, settings), random.Random(0)
+    order_two = Divisor(0, 1, 0, 0, curve.field.sqrt(curve.f0))
+    bases = [curve.multiply(rng.getrandbits(12), curve.base) for _ in range(6)]
+    for a in (*bases, next(curve.points()), order_two, curve.add(order_two, next(curve.points()))):
+        for k in (0, 1, 2, 3, (1 << 14) - 1, *(rng.getrandbits(14) for _ in range(20))):
+            assert genus2.mul(device, k, a).results == curve.multiply(k, a), (k, a)
+    assert genus2.mul(device, 1 << 14).status == Status.BAD_SCALAR
+    assert genus2.mul(device, 1, curve.base._replace(v0=curve.base.v0 | 128))[0] == Status.BAD_POINT
+
+
+def test_the_comb_keeps_its_table_until_the_base_changes():
+    device = device_for(GF128, "type=3 method=comb digit=1")
+    device.reset()
+    bases = (GF128.multiply(k, GF128.base) for k in itertools.count(1))
+
+    def has_table(a):
+        return genus2.precompute(device, a).cycles > 10 * genus2.precompute(device, a).cycles
+
+    first, second = itertools.islice(filter(has_table, bases), 2)
+    requests = [{"op": "mul", "k": "1234", "a": GF128.divisor_record(a)} for a in (first, first)]
+    fresh, again = (batch.request(device, request) for request in requests)
+    assert fresh.pop("precompute_cycles") > 1000 and fresh == again
+
+    device.start(Operation.PRECOMPUTE, dict(zip(DIVISOR_A, second, strict=True)))
+    for _ in range(500):
+        device.read(0)
+    device.abort()
+    for a in (second, first):
+        assert genus2.mul(device, 0x1234, a).results == GF128.multiply(0x1234, a)
+
+
+def test_the_default_core_is_constant_time_on_generic_inputs():
+    curve, rng = find_curve("g113-a"), random.Random(0)
+    device, counts = device_for(curve), set()
+    for k in (1, 2, 3, 1 << 80, (1 << 226) - 1, rng.getrandbits(226), rng.getrandbits(226) | 1):
+        a = curve.multiply(rng.getrandbits(8), curve.base)
+        _, result, cycles = genus2.mul(device, k, a)
+        assert result == curve.multiply(k, a)
+        counts.add(cycles)
+    assert len(counts) == 1
+    assert genus2.exchange(device)["agree"]
+
+
+@pytest.mark.parametrize(
+    ("curve", "settings"),
+    [
+        (find_curve("g113-a"), ""),
+        *(full(curve, settings) for curve in GENUS2_CURVES for settings in FAMILY),
+        full(find_curve("g89-b"), "formulas=paper"),
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_vectors(shared, curve, settings):
+    vectors = read_vectors(shared / "vectors" / "genus2.json")
+    own = [vector for vector in vectors if vector.record["curve"] == curve.name]
+    tally = check(device_for(curve, settings) if settings else device_for(curve), own)
+    assert tally.failures == [] and tally.passed == len(own) > 100
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ("type=1 method=comb", "type=2 or type=3"),
+        ("formulas=paper", "f3 = f2 = 0"),
+        ("formulas=paper coordinates=affine", "projective"),
+    ],
+)
+def test_settings_that_do_not_go_together(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        build("g113-a", settings)
