@@ -69,7 +69,8 @@ class MontgomeryMultiplier(Block):
                 return step.phase * self._words + step.pairs[lane][which] if is_busy else 0
 
             factor = _register(f"{name}{lane}", signed(self._word + 1))
-            m.d.sync += factor.eq(choose(self._control(m, f"{name}{lane}_source", index), options))
+            source = self._control(m, f"{name}{lane}_source", index)
+            m.d.sync += factor.eq(choose(source, options[: 1 << len(source)]))
             with m.If(~is_busy):
                 m.d.sync += factor.eq(0)
             low = [factor.word_select(i, piece) for i in range(side - 1)]
