@@ -4,14 +4,17 @@ from functools import partial
 
 from curvesmith.arith.curves import Curve
 from curvesmith.designs.core import Core, Design, Spec
+from curvesmith.designs.hardening import hardened
 from curvesmith.designs.settings import Choice, Number, Setting, common_settings
 from curvesmith.gateware.engines.montgomery.assembler import assemble
-from curvesmith.gateware.engines.montgomery.geometry import Geometry, check_curve
+from curvesmith.gateware.engines.montgomery.geometry import Geometry, check_blinding, check_curve
 from curvesmith.gateware.engines.montgomery.serial import SerialEngine
-from curvesmith.gateware.engines.montgomery.tiled import TiledEngine
+from curvesmith.gateware.engines.montgomery.tiled import ACCESS_CYCLES, TiledEngine
 from curvesmith.gateware.engines.montgomery.tracer import MontgomeryTracer
+from curvesmith.gateware.engines.montgomery.word_access import access_cycles
 from curvesmith.gateware.host.registers import PortLayout
 from curvesmith.gateware.units.register_file import word_count
+from curvesmith.programs.countermeasures import NAMES, Defence
 
 _OPS = ("mul", "ecdh", "validate", "sign", "verify", "sm2_sign", "sm2_verify")
 _METHOD = Choice("method", ("hamburg", "xonly"), "the ladder: 11 or 17 products a bit")
@@ -19,6 +22,9 @@ _METHOD = Choice("method", ("hamburg", "xonly"), "the ladder: 11 or 17 products 
 
 def _core(spec: Spec, geometry: Geometry) -> Core:
     tracer = MontgomeryTracer(str(spec.settings["method"]))
+    tracer.defend(spec.names("countermeasures"))
+    if Defence.BLINDING in tracer.defences:
+        check_blinding(spec.curve)
     assembly = assemble(tracer, spec.operations, geometry, spec.curve)
     operand_words = word_count(geometry.capacity)
     layout = PortLayout(
@@ -40,7 +46,7 @@ def _core(spec: Spec, geometry: Geometry) -> Core:
         "microcode_words": len(assembly.firmware.words),
         "routine_cycles": assembly.routine_cycles,
     }
-    return Core(
+    core = Core(
         spec,
         layout,
         partial(engine, geometry, assembly.firmware),
@@ -50,12 +56,14 @@ def _core(spec: Spec, geometry: Geometry) -> Core:
         curve_image=partial(geometry.curve_image, assembly.curve_slots),
         facts=facts,
     )
+    write_cycles = access_cycles(geometry.word) if geometry.is_serial else ACCESS_CYCLES
+    return hardened(core, tracer, word_count(geometry.bits), write_cycles)
 
 
 def _compact_settings(curve: Curve) -> list[Setting]:
     check_curve(curve)
     word = Number("word", 16, 8, 32, "bits that each of the two multipliers takes")
-    return [word, _METHOD, *common_settings(_OPS)]
+    return [word, _METHOD, *common_settings(_OPS, NAMES)]
 
 
 def _compact(spec: Spec) -> Core:
@@ -65,7 +73,7 @@ def _compact(spec: Spec) -> Core:
 def _fast_settings(curve: Curve) -> list[Setting]:
     check_curve(curve)
     multipliers = Choice("multipliers", (16, 4, 8, 32), "18x18-bit multipliers")
-    return [multipliers, _METHOD, *common_settings(_OPS)]
+    return [multipliers, _METHOD, *common_settings(_OPS, NAMES)]
 
 
 def _fast(spec: Spec) -> Core:

@@ -22,6 +22,9 @@ class Ladder(Protocol):
     def start(self) -> State:
         """Slot 0 and slot 1 for j = 1."""
 
+    def rescale(self, state: State, z: Number) -> State:
+        """The same points, with their denominator multiplied by `z`."""
+
     def step(self, state: State, doubled: Choice) -> State:
         """The double and the sum. `doubled` takes something of each slot, in the order of
         `state`, and returns that of the slot to double."""
@@ -49,6 +52,12 @@ class Hamburg:
         x1 = tangent.square() - 3 * (x * zz)
         y0 = zz.square()
         return (0 * x, y0), (x1, slope * x1 + y0), (x1.square(), slope)
+
+    def rescale(self, state: State, z: Number) -> State:
+        (x0, y0), (x1, y1), (gap_squared, slope) = state
+        zz = z.square()
+        zzz = zz * z
+        return (x0 * zz, y0 * zzz), (x1 * zz, y1 * zzz), (gap_squared * zz.square(), slope * z)
 
     def step(self, state: State, doubled: Choice) -> State:
         (x0, y0), (x1, y1), (gap_squared, _) = state
@@ -90,6 +99,10 @@ class XOnly:
         z = 4 * y.square()
         return (x * z, z), ((x.square() - self._a).square() - 8 * (self._b * x), z), ()
 
+    def rescale(self, state: State, z: Number) -> State:
+        (x0, z0), (x1, z1), _ = state
+        return (x0 * z, z0 * z), (x1 * z, z1 * z), ()
+
     def step(self, state: State, doubled: Choice) -> State:
         (x0, z0), (x1, z1), _ = state
         first, second = x0 * z1, x1 * z0
@@ -112,3 +125,32 @@ class XOnly:
         x_numerator, y_numerator = w * x0, z1 * cubic - x1 * (t - x0).square()
         inverse = (w * z0).inverse()
         return x_numerator * inverse, y_numerator * inverse
+
+
+class CoZ(XOnly):
+    """Hutter, Joye and Sierra, "Memory-constrained implementations of elliptic curve cryptography
+    in co-Z coordinate representation", 2011. A step takes 12M+4S.
+
+    The slots share one Z, which is carried, so the second half of each is unused.
+    """
+
+    def start(self) -> State:
+        (x0, z), (x1, _), _ = super().start()
+        return (x0, 0 * z), (x1, 0 * z), (z,)
+
+    def step(self, state: State, doubled: Choice) -> State:
+        (x0, unused), (x1, _), (z,) = state
+        zz = z.square()
+        ta, tb = self._a * zz, 4 * (self._b * (zz * z))
+        u = (x0 - x1).square()
+        zu = z * u
+        x_sum = 2 * ((x0 + x1) * (x0 * x1 + ta)) + tb - self._point[0] * zu
+        c = doubled(x0, x1)
+        cc = c.square()
+        v = 4 * (c * (cc + ta)) + tb
+        x_double = (cc - ta).square() - 2 * (tb * c)
+        return (u * x_double, 0 * unused), (v * x_sum, 0 * unused), (v * zu,)
+
+    def recover(self, state: State) -> Pair:
+        (x0, _), (x1, _), (z,) = state
+        return super().recover(((x0, z), (x1, z), ()))

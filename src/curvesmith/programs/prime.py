@@ -5,21 +5,24 @@ selected on and branched on, and never assigned to a variable.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 
 from curvesmith.compiler.ir import Domain, Value
 from curvesmith.formulas import prime, prime_ladders
 from curvesmith.formulas.prime_ladders import Ladder, State
+from curvesmith.programs.countermeasures import Defence
 from curvesmith.programs.protocols import Affine, CurveTracer
 from curvesmith.protocol import Slot, Status
+
+Slots = Sequence[Value]
 
 
 class PrimeTracer(CurveTracer):
     """Validation, the ladder, joint multiplication and inversion.
 
-    `method` names the ladder: `hamburg` or `xonly`, unless a subclass extends `ladder`.
+    `method` names the ladder: `hamburg`, `xonly` or `coz`.
     """
 
     def __init__(self, method: str) -> None:
@@ -62,7 +65,42 @@ class PrimeTracer(CurveTracer):
         """A branch that depends on the curve alone, for an engine that counts its cycles."""
         return self.when(bit)
 
+    # What an engine supplies for `Defence.BLINDING` and `Defence.SWAPS`. t is `blind_bits(n)`.
+
+    def blind_span(self) -> tuple[Value, Value]:
+        """The integer 2^t, and its inverse as a residue."""
+        raise NotImplementedError
+
+    def even_blind(self, noise: Value) -> Value:
+        """An even integer below 2^t, from random bits."""
+        raise NotImplementedError
+
+    def is_even(self, number: Value) -> Value:
+        raise NotImplementedError
+
+    def defended_loop(
+        self, scalar: Value, tail: Value | None, step: Callable[..., None]
+    ) -> Sequence[Value]:
+        """Like `ladder_loop`, but goes on over the t bits of any `tail`. With `Defence.SWAPS`
+        each bit, the last too, comes as two random shares whose XOR it is."""
+        raise NotImplementedError
+
     # Checks
+
+    def confirm_same(self, left: Value, right: Value) -> None:
+        self.confirm(~self.is_less(left, right))
+        self.confirm(~self.is_less(right, left))
+
+    def confirm_point(self, x: Value, y: Value) -> None:
+        def check(x: Value, y: Value) -> list[Value]:
+            for coordinate in (x, y):
+                self.confirm(self.is_less(coordinate, self.modulus(Domain.FIELD)))
+            self.confirm(self.is_on_curve((self.to_field(x), self.to_field(y))))
+            # A damaged constant could make every value look like zero.
+            self.confirm(~self.is_zero(self.constant(1)))
+            return []
+
+        self.function("confirm_point", check, x, y)
 
     def is_scalar(self, number: Value) -> Value:
         order = self.modulus(Domain.ORDER)
@@ -109,40 +147,108 @@ class PrimeTracer(CurveTracer):
         a = self.coefficient("a")
         if self.method == "xonly":
             return prime_ladders.XOnly(point, a, self.coefficient("b"))
+        if self.method == "coz":
+            return prime_ladders.CoZ(point, a, self.coefficient("b"))
         return prime_ladders.Hamburg(point, a, partial(self.select, self.is_zero(point[0])))
 
     def multiply(self, scalar: Value, point: Affine) -> Affine:
-        x, y = self.function("multiply", self._multiply, scalar, *point)
+        x, y, *tally = self.function("multiply", self._multiply, scalar, *point)
+        if tally:
+            self.function("check_tally", self._check_tally, scalar, *tally)
         return x, y
 
     def multiply_x(self, scalar: Value, point: Affine, by_cofactor: bool = False) -> Value:
         return self.multiply(scalar, point)[0]
 
-    def _multiply(self, scalar: Value, x: Value, y: Value) -> Affine:
+    def _check_tally(self, scalar: Value, tally: Value, weight: Value) -> list[Value]:
+        self.confirm(self.is_zero(weight * self.to_residue(scalar) - self.to_residue(tally)))
+        return []
+
+    def _multiply(self, scalar: Value, x: Value, y: Value) -> list[Value]:
         """The ladders fail for 1, n - 2 and n - 1. Taking the smaller of k and n - k leaves only
-        1, whose answer is at hand."""
+        1, whose answer is at hand.
+
+        For `Defence.CHECKS`, a random `weight` goes through every choice that the point does, and
+        always after it. Only if none was upset does that tally end as weight*k modulo n.
+        """
+        weight = [self.random_residue("tally")] if Defence.CHECKS in self.defences else []
         opposite = self.modulus(Domain.ORDER) - scalar
         is_high = self.is_less(opposite, scalar)
-        minus_y = -y
-        scalar, y = self.select(is_high, opposite, scalar), self.select(is_high, minus_y, y)
+        negated = [opposite, -y, *(-each for each in weight)]
+        scalar, y, *unit = self._choose(is_high, negated, [scalar, y, *weight])
+        start = [x, y, *map(self.to_integer, unit)]
         is_one = self.is_less(scalar, self.constant(2, Domain.INTEGER))
-        result_x, result_y = self.run_ladder(self.ladder((x, y)), scalar)
-        return self.select(is_one, x, result_x), self.select(is_one, y, result_y)
+        end = self.run_ladder(self.ladder((x, y)), scalar, start[2:])
+        return [*self._choose(is_one, start, end), *weight]
 
-    def run_ladder(self, ladder: Ladder, scalar: Value) -> Affine:
-        """The slots are kept as the last double and the last sum, so that a step chooses once."""
-        slot0, slot1, carried = ladder.start()
-        names = " ".join(["double.0 double.1 sum.0 sum.1", *("carried" for _ in carried)])
-        held = self.variables(names, [*slot1, *slot0, *carried])
-        state: State = ((held[0], held[1]), (held[2], held[3]), held[4:])
+    def _choose(self, bit: Value, if_set: Slots, if_clear: Slots) -> list[Value]:
+        return [self.select(bit, u, v) for u, v in zip(if_set, if_clear, strict=True)]
 
-        def step(changed: Value) -> None:
-            double, total, carried = ladder.step(state, lambda u, v: self.select(changed, v, u))
-            self.assign(held, [*double, *total, *carried])
+    def _swap(self, bits: Iterable[Value], first: Slots, second: Slots) -> tuple[Slots, Slots]:
+        for bit in bits:
+            pairs = (self._choose(bit, (v, u), (u, v)) for u, v in zip(first, second, strict=True))
+            first, second = zip(*pairs, strict=True)
+        return first, second
 
-        last = self.ladder_loop(scalar, step)
-        x0, y0, x1, y1 = (self.select(last, held[i ^ 2], held[i]) for i in range(4))
-        return ladder.recover(((x0, y0), (x1, y1), held[4:]))
+    def _add_tallies(self, left: Value, right: Value) -> Value:
+        total, order = left + right, self.modulus(Domain.ORDER)
+        return self.select(self.is_less(total, order), total, total - order)
+
+    def run_ladder(self, ladder: Ladder, scalar: Value, tally: Slots = ()) -> list[Value]:
+        """The multiple of the point, and of the integer in `tally` modulo n if there is one.
+
+        The slots are kept as the last double and the last sum, so that a step chooses once.
+        """
+        start = ladder.start()
+        if Defence.COORDINATES in self.defences:
+            start = ladder.rescale(start, self.nonzero(self.to_field(self.random("scale"))))
+        doubles = self._named("double", [*start[1], *(self._add_tallies(t, t) for t in tally)])
+        sums = self._named("sum", [*start[0], *tally])
+        carried = self._named("carried", start[2])
+
+        def state(first: Slots, second: Slots) -> State:
+            return (first[0], first[1]), (second[0], second[1]), carried
+
+        def step(*shares: Value) -> None:
+            def doubled(u: Value, v: Value) -> Value:
+                return self.select(shares[-1], v, u)
+
+            first, second = self._swap(shares[:-1], doubles, sums)
+            double, total, following = ladder.step(state(first, second), doubled)
+            targets, values = [*doubles[:2], *sums[:2], *carried], [*double, *total, *following]
+            if tally:
+                chosen = doubled(first[2], second[2])
+                targets += [doubles[2], sums[2]]
+                values += [
+                    self._add_tallies(chosen, chosen),
+                    self._add_tallies(first[2], second[2]),
+                ]
+            self.assign(targets, values)
+
+        if Defence.BLINDING in self.defences:
+            last = self.defended_loop(*self._blinded(scalar), step)
+        elif Defence.SWAPS in self.defences:
+            last = self.defended_loop(scalar, None, step)
+        else:
+            last = [self.ladder_loop(scalar, step)]
+        slot0, slot1 = self._swap(last, doubles, sums)
+        return [*ladder.recover(state(slot0, slot1)), *slot0[2:]]
+
+    def _named(self, name: str, values: Slots) -> tuple[Value, ...]:
+        return self.variables(" ".join(f"{name}{i}" for i in range(len(values))), values)
+
+    def _blinded(self, scalar: Value) -> tuple[Value, Value]:
+        """k + r*n as high*2^t + low. Choosing `low` in place of r needs no long integer.
+
+        A ladder fails if some leading part of that number is 0 or -1 modulo n. For k below n/2
+        that takes k < 2^(t+1) and an even r. So for such a k, `low` has the other parity.
+        """
+        span, inverse_span = self.blind_span()
+        is_small = self.is_less(scalar, span + span)
+        is_even = self.is_even(self.select(is_small, scalar, self.random("parity")))
+        even = self.even_blind(self.random("blind"))
+        low = self.select(is_even, even + 1, even)
+        return self.to_integer((self.to_residue(scalar) - self.to_residue(low)) * inverse_span), low
 
     # Joint multiplication of public scalars
 

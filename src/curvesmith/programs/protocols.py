@@ -1,16 +1,16 @@
 """The elliptic-curve protocols, written once for every engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from curvesmith.compiler.ir import Value
-from curvesmith.compiler.tracer import Tracer
+from curvesmith.programs.countermeasures import Defence, DefendedTracer
 from curvesmith.protocol import Operation, Slot, Status
 
 Affine = tuple[Value, Value]
 
 
-class CurveTracer(Tracer, ABC):
+class CurveTracer(DefendedTracer, ABC):
     """The steps that the protocols need. Each engine lowers them in its own way.
 
     Scalars and coordinates that cross this interface as plain numbers are `Domain.INTEGER`.
@@ -50,6 +50,17 @@ class CurveTracer(Tracer, ABC):
     def to_residue(self, number: Value) -> Value:
         """A digest, scalar or coordinate modulo n."""
 
+    def multiply_whole(self, scalar: Value, point: Affine, by_cofactor: bool = False) -> Affine:
+        """Like `multiply_x`, but with the ordinate, which `Defence.CHECKS` needs."""
+        return self.multiply(scalar, point)
+
+    def confirm_point(self, x: Value, y: Value) -> None:
+        """Ends with `FAULT` unless two integers are a point of the curve. For `Defence.CHECKS`."""
+        raise NotImplementedError
+
+    def random_residue(self, purpose: str) -> Value:
+        return self.nonzero(self.to_residue(self.random(purpose)))
+
     def divide(self, numerator: Value, denominator: Value) -> Value:
         """A quotient modulo n, in constant time."""
         return numerator * denominator.inverse()
@@ -71,15 +82,31 @@ class CurveTracer(Tracer, ABC):
         self.require(self.declassify(~self.is_zero(value)), status)
 
 
+def _secret_multiple(
+    t: CurveTracer, scalar: Value, point: Affine, by_cofactor: bool = False
+) -> list[Value]:
+    """The abscissa as an integer, and the ordinate too if it is to be checked."""
+    if Defence.CHECKS in t.defences:
+        return [t.to_integer(each) for each in t.multiply_whole(scalar, point, by_cofactor)]
+    return [t.to_integer(t.multiply_x(scalar, point, by_cofactor))]
+
+
+def _release_point(t: CurveTracer, coordinates: Sequence[Value], count: int) -> None:
+    results = t.place(*coordinates[:count])
+    t.confirm_operands(Slot.K)
+    if Defence.CHECKS in t.defences:
+        t.confirm_point(*results, *coordinates[count:])
+    t.finish(*results)
+
+
 def mul(t: CurveTracer) -> None:
     scalar = t.checked_scalar(Slot.K)
-    x, y = t.multiply(scalar, t.checked_point())
-    t.finish(t.to_integer(x), t.to_integer(y))
+    _release_point(t, [t.to_integer(each) for each in t.multiply(scalar, t.checked_point())], 2)
 
 
 def ecdh(t: CurveTracer, by_cofactor: bool = False) -> None:
     scalar = t.checked_scalar(Slot.K)
-    t.finish(t.to_integer(t.multiply_x(scalar, t.checked_point(), by_cofactor)))
+    _release_point(t, _secret_multiple(t, scalar, t.checked_point(), by_cofactor), 1)
 
 
 def validate(t: CurveTracer) -> None:
@@ -87,8 +114,38 @@ def validate(t: CurveTracer) -> None:
     t.finish()
 
 
-def _nonce_abscissa(t: CurveTracer, nonce: Value) -> Value:
-    return t.to_residue(t.to_integer(t.multiply_x(nonce, t.base_point())))
+def _masking(t: CurveTracer) -> Callable[[Value], Value]:
+    """Multiplication by the command's random residue, or by nothing."""
+    if Defence.MASKING not in t.defences:
+        return lambda value: value
+    mask = t.random_residue("mask")
+    return lambda value: mask * value
+
+
+def _release_signature(
+    t: CurveTracer,
+    signature: tuple[Value, Value],
+    nonce_point: Sequence[Value],
+    residuals: Callable[[Value, Value], Iterable[Value]],
+) -> None:
+    """`residuals` takes r and s, reads the operands afresh, and gives values that must be zero."""
+    results = t.place(*map(t.to_integer, signature))
+    t.confirm_operands(Slot.K, Slot.D, Slot.E)
+    if Defence.CHECKS in t.defences:
+        t.confirm_point(*nonce_point)
+        for result in results:
+            t.confirm(t.is_scalar(result))
+        for residual in residuals(*map(t.to_residue, results)):
+            t.confirm(t.is_zero(residual))
+    t.finish(*results)
+
+
+def _accept_if_zero(t: CurveTracer, difference: Value) -> None:
+    t.require(t.is_zero(difference), Status.BAD_SIGNATURE)
+    if Defence.CHECKS in t.defences:  # No one flip may turn the verdict, or make everything zero.
+        t.confirm(t.is_zero(difference))
+        t.confirm(~t.is_zero(t.constant(1, difference.domain)))
+    t.finish()
 
 
 def _joint_abscissa(t: CurveTracer, base_scalar: Value, scalar: Value, point: Affine) -> Value:
@@ -104,11 +161,21 @@ def _checked_signature(t: CurveTracer) -> tuple[Value, Value]:
 def sign(t: CurveTracer) -> None:
     """ECDSA, FIPS 186-5 section 6.4.1."""
     key, nonce = t.checked_scalar(Slot.D), t.checked_scalar(Slot.K)
-    r = _nonce_abscissa(t, nonce)
+    point = _secret_multiple(t, nonce, t.base_point())
+    r = t.to_residue(point[0])
     t.require_nonzero(r, Status.RETRY)
-    s = t.divide(t.to_residue(t.digest()) + r * t.to_residue(key), t.to_residue(nonce))
+    masked = _masking(t)
+
+    def numerator(r: Value) -> Value:
+        return masked(t.to_residue(t.digest())) + masked(r) * t.to_residue(key)
+
+    def residuals(r: Value, s: Value) -> Iterable[Value]:
+        yield r - t.to_residue(point[0])
+        yield masked(s) * t.to_residue(nonce) - numerator(r)
+
+    s = t.divide(numerator(r), masked(t.to_residue(nonce)))
     t.require_nonzero(s, Status.RETRY)
-    t.finish(t.to_integer(r), t.to_integer(s))
+    _release_signature(t, (r, s), point, residuals)
 
 
 def verify(t: CurveTracer) -> None:
@@ -116,22 +183,28 @@ def verify(t: CurveTracer) -> None:
     point = t.checked_point()
     r, s = _checked_signature(t)
     u1, u2 = t.divide_public((t.to_residue(t.digest()), r), s)
-    t.require(t.is_zero(_joint_abscissa(t, u1, u2, point) - r), Status.BAD_SIGNATURE)
-    t.finish()
+    _accept_if_zero(t, _joint_abscissa(t, u1, u2, point) - r)
 
 
 def sm2_sign(t: CurveTracer) -> None:
     """GB/T 32918.2 section 6.1."""
     key, nonce = t.checked_scalar(Slot.D), t.checked_scalar(Slot.K)
     t.require_nonzero(t.to_residue(key) + 1, Status.BAD_SCALAR)
-    r = _nonce_abscissa(t, nonce) + t.to_residue(t.digest())
+    point = _secret_multiple(t, nonce, t.base_point())
+    r = t.to_residue(point[0]) + t.to_residue(t.digest())
     t.require_nonzero(r, Status.RETRY)
-    total = r + t.to_residue(nonce)
+    masked = _masking(t)
+
+    def residuals(r: Value, s: Value) -> Iterable[Value]:
+        yield r - t.to_residue(point[0]) - t.to_residue(t.digest())
+        yield masked(s + r) * (t.to_residue(key) + 1) - masked(r + t.to_residue(nonce))
+
+    total = masked(r + t.to_residue(nonce))
     t.require_nonzero(total, Status.RETRY)
     # (k - r*d)/(1 + d), without the product.
-    s = t.divide(total, t.to_residue(key) + 1) - r
+    s = t.divide(total, masked(t.to_residue(key) + 1)) - r
     t.require_nonzero(s, Status.RETRY)
-    t.finish(t.to_integer(r), t.to_integer(s))
+    _release_signature(t, (r, s), point, residuals)
 
 
 def sm2_verify(t: CurveTracer) -> None:
@@ -141,8 +214,7 @@ def sm2_verify(t: CurveTracer) -> None:
     total = r + s
     t.require_nonzero(total, Status.BAD_SIGNATURE)
     expected = _joint_abscissa(t, s, total, point) + t.to_residue(t.digest())
-    t.require(t.is_zero(expected - r), Status.BAD_SIGNATURE)
-    t.finish()
+    _accept_if_zero(t, expected - r)
 
 
 _PROTOCOLS: dict[Operation, Callable[[CurveTracer], None]] = {

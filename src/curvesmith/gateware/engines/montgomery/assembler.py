@@ -18,6 +18,7 @@ from curvesmith.gateware.engines.montgomery.isa import (
     ADDRESS_BITS,
     LOADED,
     REGISTER_BITS,
+    Format,
     Micro,
     Opcode,
     Test,
@@ -26,6 +27,7 @@ from curvesmith.gateware.engines.montgomery.sequencer import Firmware
 from curvesmith.gateware.engines.montgomery.serial_code import SerialCode
 from curvesmith.gateware.engines.montgomery.tiled_code import TiledCode
 from curvesmith.gateware.engines.montgomery.tracer import MontgomeryTracer, loop_counts
+from curvesmith.programs.countermeasures import Defence
 from curvesmith.programs.protocols import trace_protocols
 from curvesmith.protocol import ELLIPTIC_OPERANDS, RESULT_SLOTS, Operation, Status
 
@@ -51,7 +53,7 @@ def assemble(
 ) -> Assembly:
     """The program does not depend on `curve`; only the cycle counts do."""
     trace_protocols(tracer, operations)
-    uses_order = not _ON_FIELD_ALONE.issuperset(operations)
+    uses_order = tracer.defences or not _ON_FIELD_ALONE.issuperset(operations)
     tracer.load_curve([Domain.FIELD, Domain.ORDER] if uses_order else [Domain.FIELD])
     program = tracer.program()
     simplify(program)
@@ -167,9 +169,9 @@ class _Assembler:
         cycles = success_cycles(entry, self._cost, counts, taken=branches)
         if cycles is None:
             return None
-        for branch, domain in branches.items():
+        for branch, modulus in branches.items():
             passes = success_cycles(entry, [branch.then].count, counts, taken=branches) or 0
-            bits, ones = counts[f"{domain.value} bits"], counts[f"{domain.value} ones"]
+            bits, ones = counts[f"{modulus} bits"], counts[f"{modulus} ones"]
             cycles -= passes // bits * (bits - ones) * self._cost(branch.then)
         return cycles
 
@@ -180,12 +182,12 @@ class _Assembler:
         cycles |= dict.fromkeys(("mul", "square"), self._code.product_cycles)
         if "ladder" in self._sections:
             cycles["ladder_step"] = self._section_cycles("ladder")
-        for branch, domain in self._tracer.exponent_branches.items():
-            if domain is Domain.FIELD:
+        for branch, modulus in self._tracer.exponent_branches.items():
+            if modulus == "p":
                 (square,) = (block for block in self._program.blocks if block.exit is branch)
                 each_bit = self._cost(square) + self._cost(branch.otherwise)
                 each_one = self._cost(branch.then)
-                cycles["invert"] = counts["field bits"] * each_bit + counts["field ones"] * each_one
+                cycles["invert"] = counts["p bits"] * each_bit + counts["p ones"] * each_one
         return cycles
 
     def finish(self, curve: Curve) -> Assembly:
@@ -197,10 +199,15 @@ class _Assembler:
         rows = max(self._registers.values()) + 1
         if len(micros) > 1 << ADDRESS_BITS or rows > 1 << REGISTER_BITS:
             raise CompileError(f"{len(micros)} instructions or {rows} registers are too many")
-        firmware = Firmware(
-            words=tuple(micro.encode(addresses) for micro in micros),
+        format = Format(
             wait_bits=max(micro.wait for micro in micros).bit_length(),
-            call_depth=nesting(self._program)[1],
+            has_xor=any(micro.carryless for micro in micros),
+            has_parity=Defence.CHECKS in self._tracer.defences,
+        )
+        firmware = Firmware(
+            words=tuple(micro.encode(addresses, format) for micro in micros),
+            format=format,
+            call_depth=max(nesting(self._program)[1], 1),
             rows=rows,
         )
 

@@ -31,7 +31,7 @@ def _result(step: Instruction, args: list[Interval], ratio: Fraction) -> Interva
             products = [Fraction(0), *(a * b for a in args[0] for b in args[1])]
             return min(products) * ratio, 1 + max(products) * ratio
         case "convert":
-            return Fraction(0), Fraction(2)
+            return Fraction(-1, 2), Fraction(3, 2)  # Any register, times a reduced constant.
         case "lower":
             moduli = _moduli_to_subtract(args[0])
             return args[0][0] - moduli, args[0][1] - moduli

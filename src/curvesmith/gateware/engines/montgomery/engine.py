@@ -1,6 +1,7 @@
 """What the two datapaths share: the sequencer behind the engine's ports."""
 
 from amaranth import Module
+from amaranth.lib.wiring import Out
 
 from curvesmith.gateware.engines.base import Engine
 from curvesmith.gateware.engines.montgomery.geometry import Geometry
@@ -13,7 +14,7 @@ class MontgomeryEngine(Engine):
 
     def __init__(self, geometry: Geometry, firmware: Firmware) -> None:
         self.geometry, self.firmware = geometry, firmware
-        super().__init__("montgomery_engine")
+        super().__init__("montgomery_engine", {"alarm": Out(int(firmware.format.has_parity))})
 
     def add_sequencer(self, m: Module) -> Sequencer:
         m.submodules.sequencer = sequencer = Sequencer(self.firmware)
@@ -25,5 +26,6 @@ class MontgomeryEngine(Engine):
             sequencer.curve_written.eq(self.access & is_curve_slot),
             self.done.eq(sequencer.done),
             self.status.eq(sequencer.status),
+            self.alarm.eq(sequencer.alarm),
         ]
         return sequencer

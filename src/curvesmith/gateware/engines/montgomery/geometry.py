@@ -7,6 +7,7 @@ from curvesmith.arith.curves import Curve
 from curvesmith.errors import InputError
 from curvesmith.gateware.units.product_plan import Tiling
 from curvesmith.gateware.units.register_file import WORD_BITS, word_count
+from curvesmith.programs.countermeasures import blind_bits
 from curvesmith.protocol import CURVE_SLOTS
 
 MAX_CURVE_BITS = 521
@@ -33,6 +34,8 @@ class CurveSlot(IntEnum):
     N_FACTOR = P + 10
     N_ONE = P + 11
     N_SQUARE = P + 12
+    BLIND = P + 13  # 2^(t-1), for a blind of t bits
+    UNBLIND = P + 14  # R/2^t mod n
 
 
 def operand_bits(curve: Curve) -> int:
@@ -51,6 +54,11 @@ def check_curve(curve: Curve, capacity: int = MAX_CURVE_BITS) -> None:
         raise InputError(
             f"{curve.name} needs {operand_bits(curve)} bits, and this core holds {capacity}"
         )
+
+
+def check_blinding(curve: Curve) -> None:
+    if curve.n < 4 << blind_bits(curve.n):
+        raise InputError(f"{curve.name} is too small for blinding: n must be above 32")
 
 
 @dataclass(frozen=True)
@@ -93,6 +101,9 @@ class Geometry:
         """The values of those curve slots."""
         check_curve(curve, self.capacity)
         p, n, radix = curve.field.size, curve.n, 1 << self.bits
+        span = 1 << blind_bits(n)
+        if CurveSlot.BLIND in slots:
+            check_blinding(curve)
         image = {
             CurveSlot.P: p,
             CurveSlot.P_FACTOR: self._factor(p),
@@ -107,6 +118,8 @@ class Geometry:
             CurveSlot.N_FACTOR: self._factor(n),
             CurveSlot.N_ONE: radix % n,
             CurveSlot.N_SQUARE: radix * radix % n,
+            CurveSlot.BLIND: span // 2,
+            CurveSlot.UNBLIND: radix // span % n,
         }
         return {slot: image[CurveSlot(slot)] for slot in slots}
 

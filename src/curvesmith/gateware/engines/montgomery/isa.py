@@ -43,15 +43,27 @@ class Test(IntEnum):
     CHANGE = 3  # The top bit XOR the one below it.
 
 
-def instruction_layout(wait_bits: int) -> StructLayout:
-    return StructLayout(
-        {"first": REGISTER_BITS, "second": REGISTER_BITS, "opcode": 4, "test": 2, "wait": wait_bits}
-    )
+@dataclass(frozen=True)
+class Format:
+    """The parts of an instruction that only some programs have."""
+
+    wait_bits: int
+    has_xor: bool
+    has_parity: bool
+
+    @property
+    def layout(self) -> StructLayout:
+        fields = {"first": REGISTER_BITS, "second": REGISTER_BITS, "opcode": 4, "test": 2}
+        fields |= {"wait": self.wait_bits, "carryless": int(self.has_xor)}
+        return StructLayout(fields | {"parity": int(self.has_parity)})
 
 
 @dataclass
 class Micro:
-    """One instruction. On the tiled datapath `wait` idle cycles follow it."""
+    """One instruction. On the tiled datapath `wait` idle cycles follow it.
+
+    A `carryless` addition is an XOR.
+    """
 
     opcode: Opcode
     first: int = 0
@@ -60,11 +72,16 @@ class Micro:
     wait: int = 0
     target: str | None = None
     comment: str = ""
+    carryless: bool = False
 
-    def encode(self, addresses: dict[str, int]) -> int:
+    def encode(self, addresses: dict[str, int], format: Format) -> int:
         second = self.second % (1 << REGISTER_BITS)
         operands = addresses[self.target] if self.target else self.first | second << REGISTER_BITS
-        return operands | (self.opcode | self.test << 4 | self.wait << 6) << ADDRESS_BITS
+        layout = format.layout
+        fields = {"first": operands, "opcode": self.opcode, "test": self.test, "wait": self.wait}
+        fields["carryless"] = self.carryless
+        word = sum(value << layout[name].offset for name, value in fields.items())
+        return word | (word.bit_count() & format.has_parity) << layout["parity"].offset
 
     def describe(self, is_serial: bool) -> str:
         match self.opcode:
@@ -79,4 +96,5 @@ class Micro:
             case _:
                 operands = f"r{self.first}" if self.opcode >= Opcode.LOAD else self.target or ""
         test = f"  flag = {self.test.name.lower()}" if self.test else ""
-        return f"{self.opcode.name.lower():<12}{operands}{test}"
+        name = "xor" if self.carryless else self.opcode.name.lower()
+        return f"{name:<12}{operands}{test}"

@@ -13,7 +13,7 @@ _FACTORS = {"add": (1, 1), "sub": (1, -1)}
 
 @dataclass
 class Step:
-    """`target = op(sources)` on registers, where op is `mul`, `linear`, `select` or `modulus`.
+    """`target = op(sources)` on registers, where op is `mul linear xor select modulus`.
 
     A `linear` step has a factor for each source. It or a `select` may also set the flag.
     """
@@ -156,6 +156,8 @@ def _describe(step: Instruction) -> str:
             text = " + ".join(terms).replace("+ -1*", "- ").replace("+ -", "- ") or "0"
         case "select":
             text = "{} ? {} : {}".format(*names)
+        case "xor":
+            text = " ^ ".join(names)
         case _:
             text = " * ".join(names)
     return "" if step.result is None else f"{step.result.name} = {text}"

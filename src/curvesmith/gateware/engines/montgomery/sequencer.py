@@ -1,13 +1,15 @@
 """The program memory, the program counter and the start and end of a command."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from curvesmith.gateware.block import Block, Role
-from curvesmith.gateware.engines.montgomery.isa import Opcode, instruction_layout
+from curvesmith.gateware.engines.montgomery.isa import Format, Opcode
+from curvesmith.gateware.units.parity import ParityWatch
 from curvesmith.protocol import Status
 
 
@@ -16,13 +18,13 @@ class Firmware:
     """The encoded program, and what it needs: return addresses and registers."""
 
     words: tuple[int, ...]
-    wait_bits: int
+    format: Format
     call_depth: int
     rows: int
 
     @property
     def width(self) -> int:
-        return instruction_layout(self.wait_bits).size
+        return self.format.layout.size
 
 
 class ProgramRom(Block):
@@ -57,7 +59,7 @@ class Sequencer(Block):
 
     `step` executes `instruction`, and in the next cycle `fetched` is the one that follows. A
     command begins at `dispatching`, in which the datapath must present `HALT`. `running` drops
-    for at least one cycle between commands, and at an abort.
+    for at least one cycle between commands, and at an abort. `alarm` reports a parity error.
     """
 
     role = Role.CONTROL
@@ -77,13 +79,14 @@ class Sequencer(Block):
             "dispatching": Out(1, init=1),
             "done": Out(1),
             "status": Out(4),
+            "alarm": Out(int(firmware.format.has_parity)),
         }
         super().__init__("sequencer", ports)
 
     def build(self) -> Module:
         m = Module()
         m.submodules.rom = rom = ProgramRom(self._firmware)
-        instruction = instruction_layout(self._firmware.wait_bits)(self.instruction)
+        instruction = self._firmware.format.layout(self.instruction)
         opcode = instruction.opcode
         curve_loaded = Signal()
         wipe_wanted = Signal(init=1)
@@ -107,34 +110,49 @@ class Sequencer(Block):
             with m.Case(Opcode.JUMP_IF, Opcode.JUMP_UNLESS):
                 m.d.comb += rom.address.eq(Mux(self.flag ^ opcode[0], target, incremented))
             with m.Case(Opcode.RETURN):
-                m.d.comb += rom.address.eq(stack[0] if stack else incremented)
+                m.d.comb += rom.address.eq(stack[0])
 
+        watch = ParityWatch(m, self._firmware.format.has_parity)
         with m.If(self.step):
-            m.d.sync += [pc.eq(rom.address), self.dispatching.eq(0)]
+            watch.store(pc, rom.address)
+            watch.store(self.dispatching, 0)
             with m.If(opcode == Opcode.CALL):
-                m.d.sync += [a.eq(b) for a, b in zip(stack, [incremented, *stack], strict=False)]
+                watch.store(stack[0], incremented)
+                for above, below in pairwise(stack):
+                    watch.move(below, above)
             with m.If(opcode == Opcode.RETURN):
-                m.d.sync += [a.eq(b) for a, b in zip(stack, stack[1:], strict=False)]
+                for above, below in pairwise(stack):
+                    watch.move(above, below)
             with m.If(opcode == Opcode.STATUS):
-                m.d.sync += self.status.eq(instruction.first)
+                watch.store(self.status, instruction.first)
 
         is_halt = opcode == Opcode.HALT
         m.d.comb += self.done.eq(self.running & self.step & is_halt & ~self.dispatching)
-        m.d.sync += wipe_wanted.eq(self.abort)
+        watch.store(wipe_wanted, self.abort)
         with m.If(self.abort | self.done):
-            m.d.sync += self.running.eq(0)
+            watch.store(self.running, 0)
         with m.Elif(self.start | wipe_wanted):
-            m.d.sync += self.running.eq(1)
+            watch.store(self.running, 1)
         with m.If(~self.running):
-            m.d.sync += self.dispatching.eq(1)
+            watch.store(self.dispatching, 1)
         with m.If(self.abort):
-            m.d.sync += entry.eq(0)
+            watch.store(entry, 0)
         with m.Elif(self.start):
-            m.d.sync += entry.eq(Cat(self.operation, curve_loaded))
+            watch.store(entry, Cat(self.operation, curve_loaded))
 
         # Only LOAD_CURVE can succeed without a curve.
         with m.If(self.curve_written):
             m.d.sync += curve_loaded.eq(0)
         with m.Elif(self.done & (self.status == Status.OK)):
             m.d.sync += curve_loaded.eq(1)
+
+        # Each register is checked while it matters, and an abort rewrites all that matter to it.
+        executing = self.running & ~self.dispatching
+        alarms = [
+            watch.is_upset(self.running, self.dispatching, wipe_wanted, entry),
+            executing & (watch.is_upset(pc) | self.instruction.xor()),
+            executing & (opcode == Opcode.RETURN) & watch.is_upset(stack[0]),
+            self.done & watch.is_upset(self.status),
+        ]
+        m.d.comb += self.alarm.eq(Cat(alarms).any())
         return m

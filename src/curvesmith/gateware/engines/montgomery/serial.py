@@ -13,7 +13,7 @@ from amaranth.lib.wiring import In, Out
 
 from curvesmith.gateware.block import Block
 from curvesmith.gateware.engines.montgomery.engine import MontgomeryEngine
-from curvesmith.gateware.engines.montgomery.isa import Opcode, instruction_layout
+from curvesmith.gateware.engines.montgomery.isa import Opcode
 from curvesmith.gateware.engines.montgomery.word_access import word_access
 from curvesmith.gateware.units.pipeline import delays
 from curvesmith.gateware.units.ram import SinglePortRam, TwoPortRam
@@ -29,11 +29,12 @@ class SerialAlu(Block):
     `result` is word `slot - 1` of the new S after `LATENCY` cycles.
     """
 
-    def __init__(self, word: int, words: int) -> None:
+    def __init__(self, word: int, words: int, has_xor: bool) -> None:
         self._word, self._words = word, words
         controls = "is_first is_factor is_last adds_a adds_s adds_m shifts loads_modulus"
         ports = {name: In(1) for name in controls.split()}
         ports |= {"slot": In(range(words + 1 + LATENCY)), "data": In(word)}
+        ports["carryless"] = In(int(has_xor))
         super().__init__("serial_alu", ports | {"digit": In(signed(word + 1)), "result": Out(word)})
 
     def build(self) -> Module:
@@ -88,7 +89,8 @@ class SerialAlu(Block):
 
         # Slot 0 adds a multiple of 2^w, so the last row's carry passes through it as S's top word.
         total = Signal(signed(2 * w + 2))
-        carry, carried = Signal(signed(w + 2)), Signal(w + 3)
+        carry = Signal(signed(w + 2))
+        carried = Signal(w + 3)
         m.d.comb += [
             carry.eq(Cat(total[w : 2 * w], Mux(first[LATENCY - 1], 0, total[2 * w :]))),
             carried.eq(carry + s),
@@ -96,6 +98,8 @@ class SerialAlu(Block):
         ]
         # Extending the sign by hand keeps two carry chains, smaller than one three-input adder.
         m.d.sync += total.eq(products + Cat(carried, carried[-1].replicate(w - 1)))
+        with m.If(delays(m, self.carryless, LATENCY - 1)[-1]):
+            m.d.sync += total.eq((products ^ carried)[:w])
         with m.If(first[LATENCY - 1] & first[LATENCY]):
             m.d.sync += total.eq(0)  # Idle. This flushes whatever the power-up left in the carry.
         return m
@@ -109,12 +113,12 @@ class SerialEngine(MontgomeryEngine):
         word, words = self.geometry.word, self.geometry.words
         sequencer = self.add_sequencer(m)
         running = sequencer.running
-        m.submodules.alu = alu = SerialAlu(word, words)
+        m.submodules.alu = alu = SerialAlu(word, words, self.firmware.format.has_xor)
         m.submodules.host = host = word_access(word, self.geometry.bits)
         index_bits = len(host.index)
         m.submodules.ram = ram = SinglePortRam(word, self.firmware.rows << index_bits)
 
-        instruction = Signal(instruction_layout(0))
+        instruction = Signal(self.firmware.format.layout)
 
         def is_any(*opcodes: Opcode) -> Value:
             return instruction.opcode.matches(*opcodes)
@@ -126,10 +130,14 @@ class SerialEngine(MontgomeryEngine):
 
         # The slot counter, and pulses in the slots that matter.
         slot = Signal.like(alu.slot, name="slot")
-        is_first, is_factor, is_last = Signal(init=1), Signal(), Signal()
+        is_first = Signal(init=1)
+        is_factor = Signal()
+        is_last = Signal()
         draining = Signal(LATENCY)
         in_words = Signal()  # Slots 1 to n
-        row_ends, writing, flag = Signal(), Signal(), Signal()
+        row_ends = Signal()
+        writing = Signal()
+        flag = Signal()
         is_long = stores | tests
         m.d.comb += row_ends.eq((is_last & ~is_long) | draining[-1])
         m.d.sync += [
@@ -146,7 +154,9 @@ class SerialEngine(MontgomeryEngine):
 
         # The rows of a product.
         row = Signal(range(words))
-        is_top_row, in_product, reducing = Signal(), Signal(), Signal()
+        is_top_row = Signal()
+        in_product = Signal()
+        reducing = Signal()
         moves_on = ~multiplies | is_top_row
         m.d.sync += is_top_row.eq(row == words - 1)
         with m.If(~multiplies):
@@ -181,6 +191,7 @@ class SerialEngine(MontgomeryEngine):
             alu.adds_m.eq(reducing),
             alu.shifts.eq(in_product),
             alu.loads_modulus.eq(is_any(Opcode.MODULUS) & in_words),
+            alu.carryless.eq(instruction.carryless),
             alu.data.eq(ram.read_data),
             alu.digit.eq(
                 Mux(multiplies, fetched_digit, Mux(selects, 1, instruction.second.as_signed()))

@@ -56,6 +56,9 @@ def _compute(step: Step, held: int | None) -> list[Micro]:
             return [Micro(Opcode.MULTIPLY, step.sources[0], step.sources[1])]
         case "select":
             return [Micro(Opcode.SELECT, step.sources[1], step.sources[0])]
+        case "xor":
+            first, second = step.sources
+            return [Micro(Opcode.LOAD, first, 1), Micro(Opcode.ADD, second, 1, carryless=True)]
         case "modulus":
             return [Micro(Opcode.MODULUS, step.sources[1])]
     terms = list(zip(step.sources, step.factors, strict=True))

@@ -6,7 +6,7 @@ An instruction issues in one cycle, reads its register in the next and adds or w
 from amaranth import Cat, Module, Mux, Signal
 
 from curvesmith.gateware.engines.montgomery.engine import MontgomeryEngine
-from curvesmith.gateware.engines.montgomery.isa import Opcode, instruction_layout
+from curvesmith.gateware.engines.montgomery.isa import Opcode
 from curvesmith.gateware.units.montgomery import MontgomeryMultiplier
 from curvesmith.gateware.units.pipeline import delays
 from curvesmith.gateware.units.register_file import WORD_BITS, WideRam, choose, word_count
@@ -14,6 +14,8 @@ from curvesmith.gateware.units.register_file import WORD_BITS, WideRam, choose, 
 # Cycles from an instruction to the first that can use what it stored, or the flag that it set.
 STORE_DELAY = 2
 FLAG_DELAY = 3
+# The cycles of one access by the host.
+ACCESS_CYCLES = 3
 
 
 class TiledEngine(MontgomeryEngine):
@@ -32,9 +34,10 @@ class TiledEngine(MontgomeryEngine):
         read_row, data = ram.reader(0)
 
         # Issue
-        instruction = Signal(instruction_layout(self.firmware.wait_bits))
-        waited = Signal(self.firmware.wait_bits)
-        is_fresh, flag = Signal(), Signal()
+        instruction = Signal(self.firmware.format.layout)
+        waited = Signal(self.firmware.format.wait_bits)
+        is_fresh = Signal()
+        flag = Signal()
         m.d.comb += [
             instruction.eq(sequencer.fetched),
             sequencer.instruction.eq(instruction),
@@ -58,7 +61,9 @@ class TiledEngine(MontgomeryEngine):
         takes_product = issued("takes_product", Opcode.PRODUCT)
         loads_modulus = issued("loads_modulus", Opcode.MODULUS)
         selects = instruction.opcode == Opcode.SELECT
-        is_odd, is_negative, test = Signal(), Signal(), Signal(2)
+        is_odd = Signal()
+        is_negative = Signal()
+        test = Signal(2)
         register = Signal.like(read_row, name="register")
         m.d.sync += [
             read_row.eq(Mux(selects & flag, instruction.second, instruction.first)),
@@ -69,7 +74,8 @@ class TiledEngine(MontgomeryEngine):
         ]
 
         # Read
-        addend, total = Signal(bits, reset_less=True), Signal(bits, reset_less=True)
+        addend = Signal(bits, reset_less=True)
+        total = Signal(bits, reset_less=True)
         scaled = Mux(is_odd, data, Cat(0, data[:-1])) ^ is_negative.replicate(bits)
         m.d.sync += addend.eq(Mux(adds[1], scaled, 0))
         m.d.comb += [
@@ -82,7 +88,12 @@ class TiledEngine(MontgomeryEngine):
 
         # Add or write. The extra low bit carries in the one of a negation.
         borrow, late_test = delays(m, is_negative, 1)[1], delays(m, test, 1)[1]
-        m.d.sync += total.eq(Mux(adds[2], (Cat(borrow, total) + Cat(borrow, addend))[1:], 0))
+        updated = (Cat(borrow, total) + Cat(borrow, addend))[1:]
+        if self.firmware.format.has_xor:
+            carryless = Signal()
+            m.d.comb += carryless.eq(instruction.carryless)
+            updated = Mux(delays(m, carryless, 2)[2], total ^ addend, updated)
+        m.d.sync += total.eq(Mux(adds[2], updated, 0))
         with m.If(late_test[1]):
             m.d.sync += flag.eq(total[-1] ^ (total[-2] & late_test[0]))
         words = word_count(bits)

@@ -66,6 +66,10 @@ class TiledCode:
                 return {
                     i: Micro(Opcode.MODULUS, source, i) for i, source in enumerate(step.sources)
                 }
+            case "xor":
+                first, second = step.sources
+                mix = Micro(Opcode.ADD, second, 1, carryless=True)
+                return {0: Micro(Opcode.ADD, first, 1), 1: mix, 2: end}
             case "select":
                 return {0: Micro(Opcode.SELECT, step.sources[1], step.sources[0]), 1: end}
         additions = [
@@ -111,6 +115,8 @@ class TiledCode:
         match micro.opcode:
             case Opcode.SELECT:
                 reads += [(micro.second, 1), ("flag", 1)]
+                # The ladder's tally sees an upset flag only if it is the last to be chosen.
+                writes.append(("order of selects", 1))
             case Opcode.MULTIPLY:
                 reads += [(f"modulus {part}", self.product_cycles) for part in (0, 1)]
             case Opcode.MODULUS:

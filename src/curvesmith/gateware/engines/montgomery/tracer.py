@@ -14,6 +14,7 @@ from curvesmith.compiler import ir
 from curvesmith.compiler.ir import BasicBlock, Domain, Value
 from curvesmith.gateware.engines.montgomery.geometry import CurveSlot
 from curvesmith.gateware.engines.montgomery.isa import Test
+from curvesmith.programs.countermeasures import Defence, blind_bits
 from curvesmith.programs.prime import PrimeTracer
 from curvesmith.programs.protocols import Affine
 from curvesmith.protocol import Operation, Status
@@ -27,8 +28,11 @@ class Reading(NamedTuple):
 
 
 class MontgomeryTracer(PrimeTracer):
-    """Adds two instructions. `lower` subtracts enough moduli to leave less than one, and
-    `convert` is a product by an integer, modulo the domain in its detail."""
+    """Adds three instructions. `lower` subtracts enough moduli to leave less than one, `convert`
+    is a product by an integer, modulo the domain in its detail, and `xor` takes two integers."""
+
+    # The lowest that are free, since a slot is the register of that number.
+    spare_slots = (7, *range(10, 16), *range(32, 40))
 
     def __init__(self, method: str) -> None:
         super().__init__(method)
@@ -36,7 +40,7 @@ class MontgomeryTracer(PrimeTracer):
         self.inverted: set[ir.Branch] = set()
         # Each loop ends when this test of this register is true.
         self.loop_ends: dict[ir.Repeat, tuple[Value, Test]] = {}
-        self.exponent_branches: dict[ir.Branch, Domain] = {}
+        self.exponent_branches: dict[ir.Branch, str] = {}  # With the name of the modulus
 
     # Curve constants
 
@@ -76,6 +80,9 @@ class MontgomeryTracer(PrimeTracer):
         self.require(self.is_on_curve(self.base_point()), Status.NO_CURVE)
         for domain in domains:
             self.require(self.is_zero(self._into(domain, unit) - 1), Status.NO_CURVE)
+        if Defence.BLINDING in self.defences:
+            span, inverse = self.blind_span()
+            self.require(self.is_zero(self.to_residue(span) * inverse - 1), Status.NO_CURVE)
         self.finish()
 
     # Conversions
@@ -134,7 +141,7 @@ class MontgomeryTracer(PrimeTracer):
         before = self.block
         with self.when(bit):
             assert isinstance(before.exit, ir.Branch)
-            self.exponent_branches[before.exit] = domain
+            self.exponent_branches[before.exit] = self.modulus(domain).name
             yield
 
     # Loops
@@ -153,16 +160,16 @@ class MontgomeryTracer(PrimeTracer):
         self.loop_ends[last.exit] = counter, test
 
     def _aligned(
-        self, numbers: Sequence[Value], domain: Domain, lead: int
+        self, numbers: Sequence[Value], gauge: Value, lead: int
     ) -> tuple[Value, tuple[Value, ...]]:
-        """Shifts numbers so that the modulus would start `lead` bits below the sign. Also returns
-        a counter that lasts for as many passes as the modulus has bits."""
+        """Shifts numbers so that the constant `gauge` would start `lead` bits below the sign.
+        Also returns a counter that lasts for as many passes as the gauge has bits."""
         scale = 1 << lead - 1
         probe, counter = self.variables(
-            "probe counter", [scale * self.modulus(domain), self.constant(scale, Domain.INTEGER)]
+            "probe counter", [scale * gauge, self.constant(scale, Domain.INTEGER)]
         )
         shifted = self.variables(" ".join("bits" for _ in numbers), numbers)
-        with self._until(probe, Test.CHANGE, f"{domain.value} gap {lead}", "align"):
+        with self._until(probe, Test.CHANGE, f"{gauge.name} gap {lead}", "align"):
             self._double([*shifted, counter])
         return counter, shifted
 
@@ -170,28 +177,80 @@ class MontgomeryTracer(PrimeTracer):
     def each_bit(
         self, numbers: Sequence[Value], domain: Domain, label: str
     ) -> Iterator[Sequence[Value]]:
-        counter, shifted = self._aligned(numbers, domain, lead=1)
-        with self._until(counter, Test.SIGN, f"{domain.value} bits", label):
+        gauge = self.modulus(domain)
+        counter, shifted = self._aligned(numbers, gauge, lead=1)
+        with self._until(counter, Test.SIGN, f"{gauge.name} bits", label):
             self._double(shifted)
             yield shifted
 
-    def ladder_loop(self, scalar: Value, step: Callable[[Value], None]) -> Value:
+    def _padded(self, scalar: Value) -> tuple[Value, Value]:
+        """A counter, and k + n or k + 2n with its leading one just below the sign."""
         order = self.modulus(Domain.ORDER)
-        counter, (once, order) = self._aligned([scalar + order, order], Domain.ORDER, lead=2)
+        counter, (once, order) = self._aligned([scalar + order, order], order, lead=2)
         twice = once + order
-        (bits,) = self.variables("scalar", [self.select(2 * once, once, twice)])
-        with self._until(counter, Test.SIGN, "order bits", "ladder"):
-            self._double([bits])
-            step(self._read_as(bits, Reading(Test.CHANGE)))
+        return counter, self.select(2 * once, once, twice)
+
+    def _next_bit(self, shares: Sequence[Value], step: Callable[..., None]) -> None:
+        self._double(shares)
+        step(*(self._read_as(share, Reading(Test.CHANGE)) for share in shares))
+
+    def ladder_loop(self, scalar: Value, step: Callable[[Value], None]) -> Value:
+        counter, padded = self._padded(scalar)
+        (bits,) = self.variables("scalar", [padded])
+        with self._until(counter, Test.SIGN, "n bits", "ladder"):
+            self._next_bit([bits], step)
         return 2 * bits
+
+    # Blinding and shares
+
+    def _xor(self, left: Value, right: Value) -> Value:
+        return self.emit("xor", Domain.INTEGER, left, right)
+
+    def blind_span(self) -> tuple[Value, Value]:
+        return 2 * self._slot(CurveSlot.BLIND), self._slot(CurveSlot.UNBLIND, Domain.ORDER)
+
+    def even_blind(self, noise: Value) -> Value:
+        mask = self._slot(CurveSlot.BLIND) - 1
+        return noise + mask - self._xor(noise, mask)  # The carries: twice (noise AND mask).
+
+    def is_even(self, number: Value) -> Value:
+        return number - self._xor(number, self.constant(1, Domain.INTEGER))
+
+    def _shares(self, number: Value, purpose: str) -> list[Value]:
+        if Defence.SWAPS not in self.defences:
+            return [number]
+        mask = self.random(purpose)
+        return [self._xor(number, mask), mask]
+
+    def defended_loop(
+        self, scalar: Value, tail: Value | None, step: Callable[..., None]
+    ) -> Sequence[Value]:
+        if tail is not None:
+            tail_counter, (tail,) = self._aligned([tail], self._slot(CurveSlot.BLIND), lead=2)
+            tail_shares = self._shares(tail, "tail_share")
+        counter, padded = self._padded(scalar)
+        shares = self._named("share", self._shares(padded, "share"))
+
+        def walk(counter: Value, count: str) -> None:
+            with self._until(counter, Test.SIGN, count, "walk"):
+                self.call("ladder", lambda: self._next_bit(shares, step))
+
+        walk(counter, "n bits")
+        if tail is not None:
+            self.assign(
+                shares, [self._xor(*pair) for pair in zip(shares, tail_shares, strict=True)]
+            )
+            walk(tail_counter, "blind bits")
+        return [2 * share for share in shares]
 
 
 def loop_counts(curve: Curve, register_bits: int) -> dict[str, int]:
     """The passes of each named loop, and the ones in each inversion's exponent."""
     counts = {}
-    for domain, modulus in ((Domain.FIELD, curve.field.size), (Domain.ORDER, curve.n)):
-        counts[f"{domain.value} bits"] = modulus.bit_length()
-        counts[f"{domain.value} ones"] = (modulus - 2).bit_count()
+    gauges = {"p": curve.field.size, "n": curve.n, "blind": 1 << blind_bits(curve.n) - 1}
+    for name, gauge in gauges.items():
+        counts[f"{name} bits"] = gauge.bit_length()
+        counts[f"{name} ones"] = (gauge - 2).bit_count()
         for lead in (1, 2):
-            counts[f"{domain.value} gap {lead}"] = register_bits - lead - modulus.bit_length()
+            counts[f"{name} gap {lead}"] = register_bits - lead - gauge.bit_length()
     return counts

@@ -51,7 +51,8 @@ class _ByBits(WordAccess):
 
     def build(self) -> Module:
         m = Module()
-        started, has_word = Signal(), Signal()
+        started = Signal()
+        has_word = Signal()
         count = Signal(range(WORD_BITS + 1))
         offset = Signal(range(self.width))
         starts = [divmod(WORD_BITS * word, self.width) for word in range(self.host_words)]
@@ -77,6 +78,10 @@ class _ByBits(WordAccess):
             with m.If(offset == self.width - 1):
                 m.d.sync += [offset.eq(0), self.index.eq(self.index + 1)]
         return m
+
+
+def access_cycles(width: int) -> int:
+    return 2 + 2 * WORD_BITS if WORD_BITS % width else 1 + WORD_BITS // width
 
 
 def word_access(width: int, bits: int) -> WordAccess:
