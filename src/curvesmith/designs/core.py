@@ -84,3 +84,5 @@ class Design:
     default_curve: str
     settings: Callable[[AnyCurve], list[Setting]]
     build: Callable[[Spec], Core]
+    # Defaults that follow from the other settings.
+    defaults: Callable[[dict[str, Any]], dict[str, SettingValue]] = lambda values: {}

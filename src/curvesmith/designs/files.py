@@ -54,7 +54,11 @@ def _read(path: Path) -> tuple[str, object, dict[str, Any]]:
     settings = table.pop("settings", {})
     if not isinstance(settings, dict):
         raise InputError(f"{path}: settings must be a table")
-    return design, curve, table | _lower_keys(settings)
+    settings = table | _lower_keys(settings)
+    routine = settings.get("routine")
+    if isinstance(routine, str) and os.path.isfile(path.parent / routine):
+        settings["routine"] = path.parent / routine
+    return design, curve, settings
 
 
 def choose(

@@ -10,7 +10,7 @@ from curvesmith.designs.settings import suggestion
 from curvesmith.errors import InputError
 
 # Each has a tuple `DESIGNS`. Where two share a name, the first gives the default curve.
-_MODULES: tuple[str, ...] = ("prime", "binary", "genus2")
+_MODULES: tuple[str, ...] = ("prime", "binary", "tiny", "genus2")
 
 
 def all_designs() -> list[Design]:
@@ -52,15 +52,16 @@ def resolve(
         curve = find_curve(curve)
     design = _design_for(name, curve)
     known = {setting.name: setting for setting in design.settings(curve)}
-    values = {setting.name: setting.default for setting in known.values()}
+    given = {}
     for key, value in (settings or {}).items():
         key = key.strip().lower()
         if key not in known:
             raise InputError(
                 f"design {design.name} has no setting {key!r}; {suggestion(key, known)}"
             )
-        values[key] = known[key].parse(value)
-    return Spec(design.name, curve, values)
+        given[key] = known[key].parse(value)
+    values = {setting.name: setting.default for setting in known.values()} | given
+    return Spec(design.name, curve, values | design.defaults(values) | given)
 
 
 def build(spec: Spec) -> Core:

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from curvesmith.arith.text import read_text
 from curvesmith.errors import InputError
+
+SOURCE_LIMIT = 1 << 16
 
 SettingValue = int | str | tuple[str, ...]
 
@@ -94,7 +97,29 @@ class Subset:
         return tuple(known for known in self.values if known in words)
 
 
-Setting = Choice | Number | Subset
+@dataclass(frozen=True)
+class Source:
+    """The text of a file. A value of several lines is that text itself, as a manifest has it."""
+
+    name: str
+    meaning: str
+    default: str = ""
+
+    def describe(self) -> str:
+        return "FILE"
+
+    def parse(self, value: object) -> SettingValue:
+        text = str(value)
+        if text and "\n" not in text:
+            text = read_text(text, SOURCE_LIMIT)
+            if not text.strip():
+                raise InputError(f"{value} is empty")
+        if len(text) > SOURCE_LIMIT:
+            raise InputError(f"{self.name} is longer than {SOURCE_LIMIT:,} characters")
+        return "".join(f"{line}\n" for line in text.splitlines())
+
+
+Setting = Choice | Number | Subset | Source
 
 
 def common_settings(ops: tuple[str, ...], countermeasures: tuple[str, ...] = ()) -> list[Setting]:

@@ -19,6 +19,7 @@ from curvesmith.export.store import compiled, packaged_rtl
 
 LICENCE = "Apache-2.0"
 _DRIVER = Path(__file__).parent / "driver"
+_ROUTINE_FILE = "routine.s"
 _CURVE_FILE = "curve.json"
 _COMMENT_MARKS = {".core": "#", ".sdc": "#"}
 
@@ -38,7 +39,9 @@ class Bundle:
         words = [GENERATOR, "generate", spec.design, "--curve", curve]
         for name, value in spec.settings.items():
             text = (",".join(value) or "none") if isinstance(value, tuple) else value
-            words += ["--set", f"{name}={text}"]
+            if name == "routine":
+                text = text and _ROUTINE_FILE
+            words += ["--set", f"{name}={text}"] if text != "" else []
         words += ["--bus", packaging.bus, "--reset", packaging.reset, "--prefix", packaging.prefix]
         words += ["--random", "port"] if packaging.random == "port" else []
         return shlex.join([*words, "-o", "."])
@@ -111,7 +114,9 @@ class Bundle:
         sources |= {path: render(name, **context) for path, name in templates.items()}
         sources[paths["driver"][0]] = self._driver_source("curvesmith_driver.c")
         sources[paths["headers"][0]] = self._driver_source("curvesmith_driver.h")
+        routine = str(core.spec.settings.get("routine", ""))
         return {path: self._headed(path, text) for path, text in sources.items()} | {
+            **({_ROUTINE_FILE: routine} if routine else {}),
             paths["datasheet"]: render("datasheet.md", **context),
             paths["listing"]: core.listing,
             _CURVE_FILE: f"{json.dumps(curve.to_record(), indent=2)}\n",

@@ -23,6 +23,7 @@ SAMPLES = 32
 
 _CYCLE_BUDGET = 20_000_000  # Long operations vary little, and get fewer samples.
 _MIN_SAMPLES = 8
+_ONE_BLOCK_BYTES = 55
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,20 @@ def _hex(size: int, **numbers: int) -> dict[str, str]:
     return {name: f"{number:0{2 * size}x}" for name, number in numbers.items()}
 
 
-def _signature_job(curve: Curve, op: str, d: int, rng: random.Random) -> Job:
+def _signature_job(curve: Curve, op: str, d: int, rng: random.Random, own_hash: str) -> Job:
+    """A core that hashes is given a message that fills one block."""
     sm2 = op.startswith("sm2")
     sign = signatures.sm2_sign if sm2 else signatures.ecdsa_sign
     signature = None
     while signature is None:
         digest, k = rng.randbytes(curve.scalar_bytes), rng.randrange(1, curve.n)
+        request = {"op": op, "digest": digest.hex()}
+        if own_hash != "none":
+            message = rng.randbytes(_ONE_BLOCK_BYTES)
+            digest = signatures.hash_message(own_hash, message)
+            request = {"op": op, "msg": message.hex(), "hash": own_hash}
         e = int.from_bytes(digest, "big") if sm2 else signatures.digest_to_int(curve, digest)
         signature = sign(curve, d, e, k)
-    request = {"op": op, "digest": digest.hex()}
     pair = _hex(curve.scalar_bytes, r=signature[0], s=signature[1])
     if op.endswith("sign"):
         return Job(request | _hex(1, d=d, k=k), pair)
@@ -57,7 +63,7 @@ def _elliptic_job(core: Core, op: str, rng: random.Random) -> Job | None:
     curve = core.spec.curve
     k, size = rng.randrange(curve.n // 2, curve.n - 1), curve.coordinate_bytes
     if op.endswith(("sign", "verify")):
-        return _signature_job(curve, op, k, rng)
+        return _signature_job(curve, op, k, rng, core.facts.get("hash", "none"))
     x, y = curve.multiply(rng.randrange(1, curve.n), curve.base) or (0, 0)
     if op == "validate":
         return Job({"op": op} | _hex(size, qx=x, qy=y), {})

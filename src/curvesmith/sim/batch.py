@@ -18,7 +18,7 @@ from curvesmith.sim.device import Device, UnsupportedError
 from curvesmith.sim.requests import Handler, Reply, Request
 
 LINE_LIMIT = 1 << 24
-OPS = (*elliptic_requests.HANDLERS, "hash", "add", "double")
+OPS = (*elliptic_requests.HANDLERS, "add", "double")
 
 # The handlers of each family of curves, by `op`.
 _HANDLERS: dict[str, dict[str, Handler]] = {

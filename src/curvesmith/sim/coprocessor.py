@@ -4,7 +4,7 @@ from pathlib import Path
 
 from curvesmith.designs.core import Spec
 from curvesmith.export.store import compiled, native_rtl
-from curvesmith.sim import batch, elliptic, genus2
+from curvesmith.sim import batch, elliptic, genus2, processor
 from curvesmith.sim.device import Device
 
 
@@ -15,6 +15,8 @@ class Coprocessor(Device):
     validate = elliptic.validate
     sign = elliptic.sign
     verify = elliptic.verify
+    hash = processor.hash_message
+    user = processor.user
     mul_divisor = genus2.mul
     add_divisors = genus2.add
     double_divisor = genus2.double

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from curvesmith.arith.signatures import SM2_DEFAULT_ID, hash_message, hash_name, sm2_digest
 from curvesmith.errors import InputError
 from curvesmith.protocol import Operation, Status
-from curvesmith.sim import elliptic
+from curvesmith.sim import elliptic, processor
 from curvesmith.sim.device import Device, Outcome, UnsupportedError
 from curvesmith.sim.requests import Handler, Reply, Request, reply
 
@@ -54,16 +54,48 @@ def _sm2_public_key(device: Device, request: Request) -> tuple[int, int] | Outco
     return Outcome(Status.BAD_POINT, (), None) if too_long else point
 
 
+def _message(request: Request) -> bytes | BinaryIO:
+    """From Python, the message may be an open file."""
+    return request["msg"] if hasattr(request["msg"], "read") else request.octets("msg")
+
+
+def _hash_on_core(device: Device, request: Request) -> Reply:
+    device.require(Operation.HASH)
+    name = _hash(request, processor.own_hash(device))
+    outcome = processor.hash_message(device, _message(request), name)
+    return reply(outcome, ("digest",), processor.DIGEST_BYTES[name])
+
+
+def _hashing_first(handler: Handler, operation: Operation) -> Handler:
+    """Lets a core with the request's hash compute the digest, and counts those cycles too."""
+
+    def handle(device: Device, request: Request) -> Reply:
+        device.require(operation)
+        is_message = "digest" not in request and "msg" in request
+        if not is_message or _hash(request, None) != processor.own_hash(device):
+            return handler(device, request)
+        hashed = _hash_on_core(device, request)
+        if "digest" not in hashed:
+            return hashed
+        answer = handler(device, request.adding(digest=hashed["digest"]))
+        return answer | {"cycles": answer.get("cycles", 0) + hashed["cycles"]}
+
+    return handle
+
+
+def _user(device: Device, request: Request) -> Reply:
+    operands = {name: request.number(name) for name in "kxy" if name in request}
+    outcome = processor.user(device, **operands)
+    return reply(outcome, ("result0", "result1"), device.curve.coordinate_bytes)
+
+
 def _digest(device: Device, request: Request, sm2: bool) -> bytes | Outcome:
     if "digest" in request:
         return _given_digest(request)
     if "msg" not in request:
         raise InputError("give digest, or msg and hash")
     name = _hash(request, "sm3" if sm2 else None)
-    # From Python, the message may be an open file.
-    message: bytes | BinaryIO = request["msg"]
-    if not hasattr(message, "read"):
-        message = request.octets("msg")
+    message = _message(request)
     if not sm2:
         return hash_message(name, message)
     public = _sm2_public_key(device, request)
@@ -99,8 +131,10 @@ HANDLERS: dict[str, Handler] = {
     "mul": _mul,
     "ecdh": _ecdh,
     "validate": _validate,
-    "sign": partial(_sign, sm2=False),
-    "verify": partial(_verify, sm2=False),
+    "sign": _hashing_first(partial(_sign, sm2=False), Operation.SIGN),
+    "verify": _hashing_first(partial(_verify, sm2=False), Operation.VERIFY),
     "sm2_sign": partial(_sign, sm2=True),
     "sm2_verify": partial(_verify, sm2=True),
+    "hash": _hash_on_core,
+    "user": _user,
 }

@@ -24,6 +24,9 @@ class Request:
             raise InputError(f"{name} is missing")
         return self._fields[name]
 
+    def adding(self, **fields: Any) -> "Request":
+        return Request({**self._fields, **fields})
+
     def number(self, name: str) -> int:
         return parse_hex(self[name], name)
 

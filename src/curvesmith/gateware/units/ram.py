@@ -8,13 +8,17 @@ from curvesmith.gateware.block import Block, Role
 
 
 class SinglePortRam(Block):
-    """One address for reading and writing. A write leaves `read_data` as it was."""
+    """One address for reading and writing. A write leaves `read_data` as it was.
+
+    With `can_rest`, it reads only while `read` is high, and never in the cycle of a write.
+    """
 
     role = Role.DATA
 
-    def __init__(self, width: int, depth: int) -> None:
-        self._width, self._depth = width, depth
+    def __init__(self, width: int, depth: int, can_rest: bool = False) -> None:
+        self._width, self._depth, self._can_rest = width, depth, can_rest
         ports = {"address": In(range(depth)), "write": In(1), "write_data": In(width)}
+        ports |= {"read": In(1)} if can_rest else {}
         super().__init__(f"ram{depth}x{width}", ports | {"read_data": Out(width)})
 
     def build(self) -> Module:
@@ -26,7 +30,7 @@ class SinglePortRam(Block):
             writer.data.eq(self.write_data),
             writer.en.eq(self.write),
             reader.addr.eq(self.address),
-            reader.en.eq(~self.write),
+            reader.en.eq(self.read if self._can_rest else ~self.write),
             self.read_data.eq(reader.data),
         ]
         return m

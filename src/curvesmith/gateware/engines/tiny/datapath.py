@@ -1,0 +1,112 @@
+"""The multiply-accumulate unit and the flags."""
+
+from functools import reduce
+from operator import xor
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib.wiring import In, Out
+
+from curvesmith.gateware.block import Block
+from curvesmith.gateware.engines.tiny.decoder import Decoder, one_of
+from curvesmith.gateware.engines.tiny.encoding import Encoding
+from curvesmith.gateware.engines.tiny.isa import (
+    WORD_BITS,
+    After,
+    Combine,
+    Gate,
+    Image,
+    Left,
+    Right,
+    Source,
+    Use,
+)
+
+
+def _carryless_product(left: Value, right: Value) -> Value:
+    rows = ((left & bit.replicate(len(left))).shift_left(at) for at, bit in enumerate(right))
+    return reduce(xor, rows)
+
+
+class Datapath(Block):
+    """Operands, multiplier, accumulator and flags. `m` is the word loaded in the last cycle."""
+
+    def __init__(self, image: Image, encoding: Encoding) -> None:
+        self._image, self._encoding = image, encoding
+        ports = {"instruction": In(encoding.width), "m": In(WORD_BITS), "bit_index": In(4)}
+        ports |= {"stored": Out(WORD_BITS), "previous": Out(WORD_BITS), "condition": Out(1)}
+        super().__init__("datapath", ports)
+
+    def build(self) -> Module:
+        m = Module()
+        machine, step = self._image.machine, Decoder(self._encoding, self.instruction)
+        accumulator = Signal(machine.accumulator_bits, reset_less=True)
+        p = Signal(WORD_BITS, reset_less=True)
+        f = Signal(reset_less=True)
+
+        left, right = Signal(WORD_BITS), Signal(WORD_BITS)
+        flips = step.choose("left", {Left.NOT: Const(-1, WORD_BITS), Left.XOR: p}, WORD_BITS)
+        masked = self.m & Mux(step.has("left", Left.AND), p, Const(-1, WORD_BITS))
+        enabled = step.choose("gate", {Gate.ALWAYS: 1, Gate.IF: f, Gate.UNLESS: ~f}, 1)
+        rights = {Right.FACTOR: step["factor"], Right.P: p, Right.M: self.m}
+        m.d.comb += [
+            left.eq(Mux(step.has("left", Left.ONE), 1, masked ^ flips)),
+            right.eq(one_of(((enabled & step.has("right", k), v) for k, v in rights.items()), 16)),
+        ]
+
+        product = Signal(2 * WORD_BITS)
+        m.d.comb += product.eq(
+            _carryless_product(left, right) if machine.carryless else left * right
+        )
+        aside = step.has("use", Use.ASIDE) & ~step.has("gate", Gate.NEVER)
+        scaled = Mux(step.has("twice", True), product.shift_left(1), product)
+        high = step.has("high", True)
+        addend, total = Signal.like(accumulator), Signal.like(accumulator)
+        m.d.comb += [
+            addend.eq(
+                one_of(
+                    [(~aside & ~high, scaled), (high, scaled.shift_left(WORD_BITS))], len(addend)
+                )
+            ),
+            total.eq(self._sum(m, accumulator, addend, step.has("use", Use.ADD))),
+            self.stored.eq(Mux(aside, product, total)),
+            self.previous.eq(p),
+        ]
+        kept = {After.KEEP: total, After.SHIFT: total[WORD_BITS:]}
+        m.d.sync += [accumulator.eq(step.choose("after", kept, len(total))), p.eq(left)]
+        self._flags(m, step, f, accumulator[0])
+        return m
+
+    def _sum(self, m: Module, left: Value, right: Value, carries: Value) -> Value:
+        machine = self._image.machine
+        if not machine.carryless:
+            return left + right
+        # Without carries, the adder is the XOR of the carry-less unit.
+        chain = [Const(0, 1)]
+        for bit in range(machine.carry_bits - 1):
+            carry = Signal(name=f"carry{bit + 1}")
+            x, y = left[bit], right[bit]
+            m.d.comb += carry.eq(x & y & carries | (x ^ y) & chain[-1])
+            chain.append(carry)
+        return left ^ right ^ Cat(chain)
+
+    def _flags(self, m: Module, step: Decoder, f: Signal, carry: Value) -> None:
+        numbers = sorted({each.saved for each in self._image.code if each.saved is not None})
+        saved = {number: Signal(name=f"g{number}", reset_less=True) for number in numbers}
+        for number, flag in saved.items():
+            with m.If(step.has("saves", True) & (step["saved"] == number)):
+                m.d.sync += flag.eq(f)
+        sources = {
+            Source.SAVED: one_of(((step["flag"] == n, flag) for n, flag in saved.items()), 1),
+            Source.CARRY: carry,
+            Source.ANY: self.m.any(),
+            Source.ODD: self.m[0],
+            Source.BIT: self.m.bit_select(self.bit_index, 1),
+        }
+        tested = Signal()
+        results = {Combine.KEEP: f, Combine.SET: tested, Combine.OR: f | tested}
+        results |= {Combine.AND: f & tested, Combine.XOR: f ^ tested}
+        m.d.comb += [
+            tested.eq(step.choose("source", sources, 1) ^ step.has("negate", True)),
+            self.condition.eq(step.choose("combine", results, 1)),
+        ]
+        m.d.sync += f.eq(self.condition)

@@ -1,0 +1,185 @@
+"""The processor: its sequencer and address unit, around the data path and the memories."""
+
+from typing import NamedTuple
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+
+from curvesmith.gateware.engines.base import Engine
+from curvesmith.gateware.engines.tiny.datapath import Datapath
+from curvesmith.gateware.engines.tiny.decoder import Decoder, one_of
+from curvesmith.gateware.engines.tiny.encoding import Encoding, fill_words
+from curvesmith.gateware.engines.tiny.isa import (
+    LOOPS,
+    WORD_BITS,
+    Access,
+    Base,
+    Counter,
+    Flow,
+    Image,
+    Index,
+)
+from curvesmith.gateware.engines.tiny.rom import Rom
+from curvesmith.gateware.units.ram import SinglePortRam
+
+
+class _Counters(NamedTuple):
+    i: Signal
+    j: Signal
+    rounds: Signal
+
+
+def _lookup(key: Value, table: dict[int, int], width: int) -> Value:
+    """A table of which only the given keys are ever looked up."""
+    words = fill_words([table.get(index) for index in range(1 << len(key))], width)
+    columns = (
+        sum((word >> bit & 1) << at for at, word in enumerate(words)) for bit in range(width)
+    )
+    return Cat(Const(column, len(words)).bit_select(key, 1) for column in columns)
+
+
+class TinyEngine(Engine):
+    """A 16-bit processor that runs one instruction a cycle. While it idles, the host has its RAM.
+
+    A host's write takes two cycles and a read three.
+    """
+
+    def __init__(self, image: Image) -> None:
+        self._image = image
+        super().__init__("engine")
+
+    def build(self) -> Module:
+        m = Module()
+        image = self._image
+        encoding = Encoding(image.code)
+        m.submodules.program = program = Rom("program", encoding.words, encoding.width)
+        m.submodules.datapath = datapath = Datapath(image, encoding)
+        step = Decoder(encoding, program.data)
+        counters = _Counters(
+            Signal(image.index_bits, name="i", reset_less=True),
+            Signal(image.index_bits, name="j", reset_less=True),
+            Signal(image.count_bits, name="count", reset_less=True),
+        )
+        m.d.comb += [
+            program.address.eq(self._sequence(m, step, counters, datapath.condition)),
+            datapath.instruction.eq(program.data),
+            datapath.bit_index.eq(counters.rounds),
+            self.done.eq(step.has("flow", Flow.DONE)),
+            self.status.eq(counters.rounds),
+            self.hungry.eq(step.has("access", Access.RECEIVE)),
+            self.stream_taken.eq(1),
+            self.rdata.eq(Cat(datapath.previous, datapath.m)),
+        ]
+        self._memory(m, step, counters, datapath)
+        return m
+
+    def _count(self, m: Module, step: Decoder, counters: _Counters) -> Value:
+        """Steps the counters, and returns whether a `loop` goes round again."""
+        i, j, count = counters
+        last = self._image.machine.words - 1
+        again = Signal()
+        m.d.comb += again.eq(step.choose("flow", {Flow.LOOP_J: j != 0, Flow.LOOP_I: i != last}, 1))
+        with m.If(step.has("flow", *LOOPS)):
+            m.d.sync += [i.eq(Mux(again, i + 1, 0)), j.eq(Mux(again, j - 1, last))]
+        with m.If(step.has("flow", Flow.REPEAT)):
+            m.d.sync += count.eq(count - 1)
+        with m.If(step.has("counter", Counter.TALLY)):
+            m.d.sync += count.eq(count + 1)
+        for name, counter in {Counter.I: i, Counter.J: j, Counter.COUNT: count}.items():
+            with m.If(step.has("counter", name)):
+                m.d.sync += counter.eq(step["number"])
+        return again
+
+    def _sequence(self, m: Module, step: Decoder, counters: _Counters, f: Value) -> Signal:
+        image = self._image
+        pc, following = Signal(image.pc_bits), Signal(image.pc_bits)
+        stack = [
+            Signal(image.pc_bits, name=f"return{level}", reset_less=True)
+            for level in range(max(image.stack_depth, 1))
+        ]
+        again = self._count(m, step, counters)
+        waits = step.has("flow", Flow.IDLE) | self.hungry & ~self.stream_valid
+        back = Mux(again, step["length"], 0) | waits
+        conditions = {Flow.CALL: 1, Flow.JUMP: 1, Flow.JUMP_IF: f, Flow.JUMP_UNLESS: ~f}
+        jumps = step.choose("flow", conditions | {Flow.REPEAT: counters.rounds != 0}, 1)
+        returns = step.has("returns", True) & ~again
+        entries = {int(operation): at for operation, at in image.entries.items()}
+        stride = Signal(range(-image.largest("length"), 2))
+        m.d.comb += [stride.eq(1 - back), following.eq(pc + stride)]
+        with m.If(self.abort):
+            m.d.sync += pc.eq(0)
+        with m.Elif(self.start):
+            m.d.sync += pc.eq(_lookup(self.operation, entries, len(pc)))
+        with m.Else():
+            m.d.sync += pc.eq(Mux(jumps, step["target"], Mux(returns, stack[0], following)))
+        with m.If(step.has("flow", Flow.CALL)):
+            m.d.sync += Cat(stack).eq(Cat(following, stack))
+        if stack[1:]:
+            with m.Elif(returns):
+                m.d.sync += Cat(stack[:-1]).eq(Cat(stack[1:]))
+        return pc
+
+    def _address(self, m: Module, step: Decoder, counters: _Counters, half: Value) -> Signal:
+        image = self._image
+        size = image.machine.words
+        slots: dict[Base, Value] = {Base.DIRECT: step["slot"]}
+        for base in (Base.D, Base.A, Base.B):
+            pointer = Signal(len(step[base]), name=f"pointer_{base}", reset_less=True)
+            slots[base] = pointer
+            with m.If(step.has("binds", True)):
+                m.d.sync += pointer.eq(step[base])
+        indices = {Index.I: counters.i, Index.J: counters.j, Index.COUNT: counters.rounds}
+        indices[Index.COUNT_WORD] = counters.rounds[4:]
+        indices = {key: value for key, value in indices.items() if step.uses("index", key)}
+        index = step.choose("index", indices, max(map(len, indices.values()), default=1))
+
+        host_slot = _lookup(self.slot, image.slots, max(image.slots.values()).bit_length() or 1)
+        host_word = Cat(half, self.word[: (image.host_words - 1).bit_length()])
+        slot_bits = max(len(host_slot), *map(len, slots.values()))
+        slot, word = Signal(slot_bits), Signal(max(len(host_word), len(index) + 1))
+        address = Signal(image.address_bits)
+        m.d.comb += [
+            slot.eq(Mux(self.access, host_slot, step.choose("base", slots, slot_bits))),
+            word.eq(Mux(self.access, host_word, index + step["offset"])),
+            address.eq(slot * size + word),
+        ]
+        return address
+
+    def _memory(self, m: Module, step: Decoder, counters: _Counters, datapath: Datapath) -> None:
+        image = self._image
+        m.submodules.ram = ram = SinglePortRam(WORD_BITS, image.ram_words, can_rest=True)
+        upper_half, has_read = Signal(), Signal()
+        m.d.comb += self.ack.eq(Mux(self.write, upper_half, has_read))
+        m.d.sync += [
+            upper_half.eq(self.access & ~upper_half & ~has_read),
+            has_read.eq(self.access & upper_half & ~self.write),
+        ]
+
+        address = self._address(m, step, counters, upper_half)
+        in_ram, loads = address < image.ram_words, step.has("access", Access.LOAD)
+        stores = step.has("access", Access.STORE) | self.stream_valid
+        written = [
+            (self.access & ~upper_half | self.hungry, self.wdata[:WORD_BITS]),
+            (upper_half, self.wdata[WORD_BITS:]),
+            (step.has("access", Access.STORE), datapath.stored),
+        ]
+        m.d.comb += [
+            ram.address.eq(address),
+            ram.read.eq(loads & in_ram | self.access & ~self.write & ~has_read),
+            ram.write.eq(stores & in_ram | self.access & self.write),
+            ram.write_data.eq(one_of(written, WORD_BITS)),
+        ]
+
+        from_ram, from_table = Signal(reset_less=True), Signal(reset_less=True)
+        m.d.sync += [from_ram.eq(ram.read), from_table.eq(loads & ~in_ram)]
+        sources = [(from_ram, ram.read_data)]
+        if image.constants:
+            # The table repeats through the address space, so it reads only the low address bits.
+            span = 1 << (max(image.constants) - min(image.constants) or 1).bit_length()
+            folded = {at % span: word for at, word in image.constants.items()}
+            words = fill_words([folded.get(at) for at in range(span)], WORD_BITS)
+            m.submodules.constants = table = Rom("constants", words, WORD_BITS)
+            table_address = Signal(range(span), reset_less=True)
+            m.d.sync += table_address.eq(address)
+            m.d.comb += table.address.eq(table_address)
+            sources.append((from_table, table.data))
+        m.d.comb += datapath.m.eq(one_of(sources, WORD_BITS))

@@ -1,0 +1,1 @@
+"""Generators of the assembly routines that programs call."""
