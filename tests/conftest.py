@@ -1,11 +1,21 @@
 """Fixtures that tests of every layer share."""
 
+import io
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
+
+from curvesmith.cli import main
+from curvesmith.designs.files import choose, parse_assignments
+from curvesmith.sim.coprocessor import open_coprocessor
+
+# One core for each engine, with every operation. The montgomery engine has two datapaths.
+ENGINES = ["digit-serial B-163", "compact P-256", "fast P-256"]
 
 
 @pytest.fixture(scope="session")
@@ -32,5 +42,81 @@ def openssl(tmp_path):
     def run(arguments):
         command = ["openssl", *arguments.split()]
         return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """Run a program and return its output; skip the test if the program is not installed."""
+
+    def run(*command, cwd=None, **options):
+        program = shutil.which(command[0]) or shutil.which(command[0], path=Path(sys.prefix, "bin"))
+        if not program:
+            pytest.skip(f"{command[0]} is not installed")
+        result = subprocess.run(
+            [program, *command[1:]],
+            cwd=cwd,
+            capture_output=True,
+            text=True,
+            timeout=1800,
+            **options,
+        )
+        assert result.returncode == 0, (result.stdout + result.stderr)[-3000:]
+        return result.stdout + result.stderr
+
+    return run
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    """The description of a core, for a test that every engine must pass."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def chosen():
+    """Return the spec and packaging of a description such as "compact P-256 word=17 bus=apb"."""
+
+    def resolve(description):
+        design, curve, *settings = description.split()
+        return choose(design, curve, parse_assignments(settings))
+
+    return resolve
+
+
+@pytest.fixture
+def simulated(chosen):
+    """Return a running core, given its description."""
+    return lambda description, **options: open_coprocessor(chosen(description)[0], **options)
+
+
+class Printed(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The one line that explains a refusal."""
+        assert self.status == 2 and "Traceback" not in self.err
+        (line,) = (line for line in self.err.splitlines() if line.startswith("error: "))
+        assert self.err.endswith(f"{line}\n")
+        return line
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Run a command line in tmp_path. Arguments after the first are passed whole."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
+        status = main([*line.split(), *map(str, arguments)])
+        return Printed(status, *capsys.readouterr())
 
     return run

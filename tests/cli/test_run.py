@@ -1,0 +1,123 @@
+"""`run`, with openssl on the other side."""
+
+import hashlib
+
+import pytest
+
+from curvesmith import find_curve
+
+B163 = find_curve("B-163")
+MESSAGE = b"a message that needs several reads " * 9000
+
+
+def core_options(description):
+    design, curve = description.split()
+    return f"run {design} --curve {curve}"
+
+
+@pytest.fixture
+def keys(openssl, tmp_path):
+    """Make NAME.pem and NAME.pub for a curve, and the file `message`."""
+    (tmp_path / "message").write_bytes(MESSAGE)
+
+    def make(curve, name="key"):
+        openssl(f"genpkey -algorithm EC -pkeyopt ec_paramgen_curve:{curve} -out {name}.pem")
+        openssl(f"pkey -in {name}.pem -pubout -out {name}.pub")
+
+    return make
+
+
+def test_signatures_pass_both_ways(engine, cli, openssl, keys, tmp_path):
+    run, digest = core_options(engine), "sha384"
+    keys(engine.split()[1])
+    assert cli(f"{run} sign message --key key.pem --hash {digest} -o ours.sig").status == 0
+    assert b"OK" in openssl(f"dgst -{digest} -verify key.pub -signature ours.sig message")
+
+    openssl(f"dgst -{digest} -sign key.pem -out theirs.sig message")
+    verify = f"{run} verify - --pub key.pub --sig theirs.sig --hash {digest}"
+    assert cli(verify, stdin=MESSAGE).status == 0
+    refused = cli(verify, stdin=MESSAGE + b"!")
+    assert refused.status == 1 and "bad_signature" in refused.out
+
+
+def test_keygen_and_ecdh_agree_with_openssl(engine, cli, openssl, keys, tmp_path):
+    run = core_options(engine)
+    keys(engine.split()[1], "peer")
+    made = cli(f"{run} keygen -o ours.pem --pub ours.pub --json")
+    assert set(made.json) == {"status", "qx", "qy", "cycles"}
+    assert b"valid" in openssl("pkey -in ours.pem -check -noout")
+
+    printed = cli(f"{run} ecdh --key ours.pem --peer peer.pub -o secret --json")
+    assert "z" not in printed.json
+    theirs = openssl("pkeyutl -derive -inkey peer.pem -peerkey ours.pub")
+    assert (tmp_path / "secret").read_bytes() == theirs
+    assert {(tmp_path / name).stat().st_mode & 0o777 for name in ("ours.pem", "secret")} == {0o600}
+
+
+def test_sm2_signatures_pass_both_ways(cli, openssl, keys):
+    keys("SM2")
+    run = "run fast --curve SM2 --id alice"
+    theirs = "pkeyutl -rawin -digest sm3 -pkeyopt distid:alice -in message"
+    assert cli(f"{run} sm2_sign message --key key.pem -o ours.sig").status == 0
+    assert b"Success" in openssl(f"{theirs} -verify -pubin -inkey key.pub -sigfile ours.sig")
+    openssl(f"{theirs} -sign -inkey key.pem -out theirs.sig")
+    assert cli(f"{run} sm2_verify message --pub key.pub --sig theirs.sig").status == 0
+
+
+def test_der_keys_compressed_points_and_raw_signatures(cli, openssl, keys, tmp_path):
+    keys("B-163")
+    openssl("ec -in key.pem -outform DER -out key.der")
+    openssl("ec -in key.pem -pubout -conv_form compressed -outform DER -out short.der")
+    digest = hashlib.sha256(MESSAGE).hexdigest()
+    assert cli(f"run digit-serial sign --digest {digest} --key key.der --raw -o sig").status == 0
+    assert (tmp_path / "sig").stat().st_size == 42
+    assert cli("run digit-serial verify message --pub short.der --sig sig").status == 0
+
+
+def test_numbers_in_and_out(cli):
+    printed = cli("run digit-serial mul --k 0x2A --json")
+    assert (int(printed.json["qx"], 16), int(printed.json["qy"], 16)) == B163.multiply(
+        42, B163.base
+    )
+    assert "81-bit security" in printed.err
+    assert cli("run digit-serial validate --x 1 --y 1").status == 1
+
+
+def test_a_waveform_is_private(cli, tmp_path):
+    assert cli("run compact validate --set ops=validate --x 1 --y 1 --vcd run.vcd").status == 1
+    assert " rdata " in (tmp_path / "run.vcd").read_text()
+    assert (tmp_path / "run.vcd").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("sing", "did you mean 'sign'"),
+        ("mul", "needs either --key or --k"),
+        ("mul --k 5 --x 1", "--x and --y"),
+        ("mul --k 5 --sig message", "does not take --sig"),
+        ("mul --k s3cret", "not hexadecimal"),
+        ("mul --k 5 --vcd key.pem", "already exists"),
+        ("sign message --key other.pem", "P-256"),
+        ("sign message --key locked.pem", "encrypted"),
+        ("sign message --key key.pub", "public"),
+        ("sign message --key message", "key"),
+        ("sign absent --key key.pem", "cannot read absent"),
+        ("sign message --key key.pem --hash md4", "md4"),
+        ("sign message --key key.pem -o key.pub", "already exists"),
+        ("sm2_sign message --key key.pem", "not built"),
+        ("keygen -o key.pem", "already exists"),
+        ("keygen -o new.pem --pub new.pem", "same name"),
+        ("keygen -o absent/new.pem", "no folder"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_no_file(
+    cli, openssl, keys, tmp_path, arguments, cause
+):
+    keys("B-163")
+    keys("P-256", "other")
+    openssl("pkey -in key.pem -aes128 -passout pass:word -out locked.pem")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    error = cli(f"run digit-serial {arguments}").error
+    assert cause in error and "s3cret" not in error
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

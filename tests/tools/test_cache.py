@@ -1,0 +1,88 @@
+import subprocess
+import sys
+
+import pytest
+
+from curvesmith.errors import InputError, ToolError
+from curvesmith.tools import cache, simulators
+from curvesmith.tools.process import run_tool
+
+# Its build announces itself, and ends when a line arrives.
+BUILDER = """
+import sys
+from curvesmith.tools.cache import cached
+def build(folder):
+    (folder / "product").write_text("half")
+    print("building", flush=True)
+    sys.stdin.readline()
+    (folder / "product").write_text(sys.argv[1])
+print("asking", flush=True)
+print((cached("test", ["key"], build) / "product").read_text())
+"""
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv(cache.VARIABLE, str(tmp_path / "cache"))
+
+
+def builder(name):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    process = subprocess.Popen([sys.executable, "-c", BUILDER, name], text=True, **pipes)
+    assert process.stdout.readline() == "asking\n"
+    return process
+
+
+def test_a_second_process_waits_for_the_first():
+    first = builder("first")
+    assert first.stdout.readline() == "building\n"
+    second = builder("second")
+    assert [process.communicate("\n")[0] for process in (first, second)] == ["first\n"] * 2
+
+
+def test_a_killed_build_is_not_trusted():
+    killed = builder("killed")
+    assert killed.stdout.readline() == "building\n"
+    killed.kill()
+    killed.communicate()
+    entry = cache.cached("test", ["key"], lambda folder: (folder / "product").write_text("whole"))
+    assert (entry / "product").read_text() == "whole"
+    assert not list(entry.parent.glob("*.partial"))
+
+
+def test_a_failed_build_leaves_nothing():
+    with pytest.raises(ZeroDivisionError):
+        cache.cached("test", ["key"], lambda folder: 1 / 0)
+    assert not [path for path in (cache.root() / "test").iterdir() if path.is_dir()]
+
+
+def test_keys_do_not_run_together():
+    assert cache.digest(["ab", "c"]) != cache.digest(["a", "bc"])
+
+
+def test_an_unusable_cache_is_one_line(tmp_path):
+    (tmp_path / "cache").write_text("a file")
+    with pytest.raises(ToolError, match=cache.VARIABLE):
+        cache.cached("test", ["key"], print)
+
+
+@pytest.mark.parametrize(
+    ("code", "timeout", "cause"),
+    [
+        ("print('noise'); exit('Error: the cause')", 60, "failed: Error: the cause"),
+        ("import time; time.sleep(60)", 0.2, "did not finish"),
+    ],
+)
+def test_a_tool_that_fails_is_one_line(code, timeout, cause):
+    with pytest.raises(ToolError, match=cause):
+        run_tool("It", [sys.executable, "-c", code], timeout=timeout)
+
+
+def test_without_verilator_cxxrtl_is_chosen(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv(simulators.VARIABLE, raising=False)
+    assert simulators.choose_simulator() == "cxxrtl"
+    with pytest.raises(ToolError, match="doctor"):
+        simulators.choose_simulator("verilator")
+    with pytest.raises(InputError, match="choose from"):
+        simulators.choose_simulator("modelsim")
