@@ -1,0 +1,185 @@
+"""The countermeasures on the montgomery engine: right for any randomness, and of real effect."""
+
+import itertools
+from functools import cache
+
+import pytest
+
+from curvesmith.arith import signatures
+from curvesmith.arith.catalogue import find_curve
+from curvesmith.arith.toy import affine_points, toy_prime_curve
+from curvesmith.designs import registry
+from curvesmith.errors import InputError
+from curvesmith.gateware.host import registers as reg
+from curvesmith.measure.security.faults import Campaign, run_campaign
+from curvesmith.measure.security.leakage import Plan, assess
+from curvesmith.measure.security.probe import ProbedDevice
+from curvesmith.programs.countermeasures import NAMES
+from curvesmith.protocol import Operation, Slot, Status
+from curvesmith.sim import elliptic
+from curvesmith.sim.check import check
+from curvesmith.sim.device import Device, UnsupportedError, random_words
+from curvesmith.sim.vector_files import read_vectors
+
+P256 = find_curve("P-256")
+TOY = toy_prime_curve(251)
+# n is 37, 59 and 79.
+BLINDABLE = [toy_prime_curve(31, seed=3), toy_prime_curve(61), toy_prime_curve(67, seed=1)]
+
+
+def full(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+def build(design, curve, countermeasures="all", **settings):
+    settings["countermeasures"] = countermeasures
+    return registry.build(registry.resolve(design, curve, settings))
+
+
+@cache
+def _device(*description, **settings):
+    return Device(build(*description, **settings), seed=2)
+
+
+def hardened(design, curve, countermeasures="all", **settings):
+    device = _device(design, curve, countermeasures, **settings)
+    device.load_curve(curve)
+    device.randomness = random_words(7)
+    return device
+
+
+each_design = pytest.mark.parametrize("design", ["compact", "fast"])
+
+
+@pytest.mark.parametrize(
+    ("design", "settings", "blinds"),
+    [
+        ("fast", {}, 8),
+        ("compact", {}, 1),
+        full("fast", {}, 200),
+        full("compact", {"method": "xonly", "word": 13}, 20),
+    ],
+)
+def test_every_scalar_under_many_blinds(design, settings, blinds):
+    """On curves this small, a blind that could upset the ladder comes up all the time."""
+    device = hardened(design, TOY, **settings)
+    for curve in BLINDABLE:
+        device.load_curve(curve)
+        point = next(affine_points(curve))
+        for k, _ in itertools.product(range(1, curve.n), range(blinds)):
+            outcome = elliptic.mul(device, k, point)
+            assert outcome[:2] == (Status.OK, curve.multiply(k, point))
+
+
+@pytest.mark.parametrize("blinds", [1, full(40)])
+def test_small_and_large_scalars_on_a_real_curve(blinds):
+    device = hardened("fast", P256)
+    for k, _ in itertools.product((1, 2, 3, 2**128, 2**129 - 1, 2**129), range(blinds)):
+        for scalar in (k, P256.n - k):
+            expected = Status.OK, P256.multiply(scalar, P256.base)
+            assert elliptic.mul(device, scalar) == (*expected, device.core.cycles[Operation.MUL])
+
+
+def check_every_protocol(device):
+    curve, cycles = device.curve, device.core.cycles
+    d, k, e = 77, 101, 5
+    public = curve.multiply(d, curve.base)
+    assert elliptic.mul(device, d) == (Status.OK, public, cycles[Operation.MUL])
+    shared = curve.multiply(k, public)[:1]
+    assert elliptic.ecdh(device, k, public) == (Status.OK, shared, cycles[Operation.ECDH])
+    for operation, reference, verification in (
+        (Operation.SIGN, signatures.ecdsa_sign, Operation.VERIFY),
+        (Operation.SM2_SIGN, signatures.sm2_sign, Operation.SM2_VERIFY),
+    ):
+        r, s = reference(curve, d, e, k)
+        outcome = device.execute(operation, {Slot.D: d, Slot.E: e, Slot.K: k})
+        assert outcome == (Status.OK, (r, s), cycles[operation])
+        signed = {Slot.X: public[0], Slot.Y: public[1], Slot.R: r, Slot.S: s}
+        assert device.execute(verification, signed | {Slot.E: e}).status == Status.OK
+        assert device.execute(verification, signed | {Slot.E: e + 1}).status == Status.BAD_SIGNATURE
+    assert elliptic.mul(device, 0).status == Status.BAD_SCALAR
+
+
+@each_design
+@pytest.mark.parametrize("word", [0, 0xFFFFFFFF, 0x80000000, 1])
+def test_a_stuck_generator_changes_no_result(design, word):
+    device = hardened(design, TOY)
+    device.randomness = itertools.repeat(word)
+    check_every_protocol(device)
+
+
+@pytest.mark.parametrize(
+    ("design", "name"),
+    [("compact", "blinding"), *(full(*pair) for pair in itertools.product(["fast"], NAMES))]
+    + [full("compact", "swaps,duplication")],
+)
+def test_each_works_alone(design, name):
+    check_every_protocol(hardened(design, TOY, name))
+
+
+@each_design
+def test_the_core_waits_for_randomness_and_can_be_aborted_meanwhile(design):
+    device = hardened(design, TOY)
+    operands = {Slot.K: 9, Slot.X: TOY.gx, Slot.Y: TOY.gy}
+    waiting = reg.BUSY.mask | reg.HUNGRY.mask
+    for ends_with_abort in (True, False):
+        device.start(Operation.MUL, operands)
+        for _ in range(device.core.facts["random_words"] - 1):
+            assert not device.write(reg.STREAM.address, 0x12345678).error
+        device.tick(2 * device.core.cycle_limit)
+        assert device.read(reg.STATUS.address).data == waiting
+        if ends_with_abort:
+            device.abort()
+    assert device.wait() == Status.OK
+    assert device.read(reg.CYCLES.address).data == device.core.cycles[Operation.MUL]
+
+
+@each_design
+def test_the_wipe_takes_the_randomness_and_the_copies_too(design):
+    first, states = hardened(design, TOY), set()
+    for seed, k in enumerate((9, TOY.n - 9)):
+        with ProbedDevice(first.core, first.rtl) as device:
+            device.randomness = random_words(seed)
+            assert elliptic.ecdh(device, k, TOY.base).status == Status.OK
+            states.add(device.save())
+    assert len(states) == 1
+
+
+def test_blinding_refuses_a_curve_too_small_for_it():
+    small = toy_prime_curve(13, seed=1)
+    with pytest.raises(InputError, match="too small for blinding"):
+        build("fast", small, "blinding")
+    with pytest.raises(UnsupportedError, match="too small for blinding"):
+        hardened("fast", TOY).load_curve(small)
+
+
+@pytest.mark.parametrize("stride", [23, full(1)])
+def test_published_vectors(shared, stride):
+    names = ("scalar_mul", "ecdh", "ecdsa_sign", "ecdsa_verify", "sm2", "edge_cases")
+    records = [each for name in names for each in read_vectors(shared / f"vectors/{name}.json")]
+    curves = ("prime192v1", "prime256v1", "secp256k1", "brainpoolP256r1", "SM2")
+    chosen = [each for each in records if each.record["curve"] in curves][::stride]
+    tally = check(hardened("fast", P256), chosen)
+    assert (tally.failures, tally.passed) == ([], len(chosen))
+
+
+@pytest.mark.parametrize(
+    ("op", "campaign"),
+    [
+        ("sign", Campaign(60)),
+        ("sign", Campaign(60, within="sequencer", by_signal=True)),
+        *(full(op, Campaign(2000)) for op in ("sign", "sm2_sign", "mul", "ecdh", "verify")),
+    ],
+)
+def test_no_flip_hangs_the_core_or_releases_a_wrong_result(op, campaign):
+    device = hardened("fast", P256)
+    found = run_campaign(device.core, device.rtl, Campaign(**vars(campaign) | {"op": op}))
+    assert (found["hung"], found["wrong"]) == (0, 0)
+    assert found["detected"] > campaign.faults // 10
+
+
+@pytest.mark.full
+def test_leakage_is_gone_only_while_the_randomness_is_fresh():
+    device = hardened("fast", P256)
+    assert not assess(device.core, device.rtl, Plan(500)).figures["leaks"]
+    assert assess(device.core, device.rtl, Plan(500, constant_randomness=True)).figures["leaks"]
