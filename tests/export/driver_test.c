@@ -1,0 +1,304 @@
+/* The generated driver against the simulated Verilog. test_driver.py writes vectors.h.
+ * The arguments are the simulation of the right core, and that of another. */
+
+#define _POSIX_C_SOURCE 200809L
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "curvesmith_curves.h"
+
+#define CHECK(condition) ((condition) ? (void)0 : fail(__LINE__, #condition, 0))
+#define EXPECT(expected, call)                                        \
+    do {                                                              \
+        curvesmith_status found = (call);                             \
+        if (found != CURVESMITH_##expected) fail(__LINE__, #call, found); \
+    } while (0)
+#define ALL(bytes) (bytes).data, (bytes).size
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} bytes;
+
+#include "vectors.h"
+
+static void fail(int line, const char *what, int found) {
+    printf("line %d: %s gave %d\n", line, what, found);
+    exit(1);
+}
+
+/* ---- The board: a simulated core, a mutex and a generator ---- */
+
+typedef struct {
+    curvesmith_context core;
+    void *model;
+    int (*transfer)(void *, int, uint32_t, uint32_t *, uint32_t);
+    void (*tick)(void *, uint64_t), (*reset)(void *, uint64_t);
+    int (*irq)(void *);
+    pthread_mutex_t mutex;
+    int locked, stuck, fill; /* If `fill` is not negative, it is every "random" byte. */
+    long writes, accesses_until_error;
+    unsigned seed;
+} board;
+
+static int access_bus(board *b, int write, uint32_t offset, uint32_t *word) {
+    CHECK(b->locked);
+    if (--b->accesses_until_error == 0) return 1;
+    b->writes += write;
+    int refused = b->transfer(b->model, write, offset, word, 1);
+    if (b->stuck && offset == CURVESMITH_REG_STATUS) *word = CURVESMITH_STATUS_BUSY_MASK;
+    return refused;
+}
+
+static int read_hook(void *b, uint32_t offset, uint32_t *word) {
+    return access_bus(b, 0, offset, word);
+}
+
+static int write_hook(void *b, uint32_t offset, uint32_t word) {
+    return access_bus(b, 1, offset, &word);
+}
+
+static void lock_hook(void *user) {
+    board *b = user;
+    pthread_mutex_lock(&b->mutex);
+    b->locked = 1;
+}
+
+static void unlock_hook(void *user) {
+    board *b = user;
+    CHECK(b->locked);
+    b->locked = 0;
+    pthread_mutex_unlock(&b->mutex);
+}
+
+static void idle_hook(void *user) {
+    board *b = user;
+    if (!b->stuck) b->tick(b->model, 40);
+}
+
+static int random_hook(void *user, uint8_t *out, size_t size) {
+    board *b = user;
+    while (size--) *out++ = (uint8_t)(b->fill < 0 ? rand_r(&b->seed) >> 8 : b->fill);
+    return 0;
+}
+
+static void power_up(board *b, const char *path) {
+    void *library = dlopen(path, RTLD_NOW), *(*open)(uint32_t, const char *);
+    CHECK(library);
+    *b = (board){.mutex = PTHREAD_MUTEX_INITIALIZER, .fill = -1};
+    *(void **)&open = dlsym(library, "sim_open");
+    *(void **)&b->transfer = dlsym(library, "sim_transfer");
+    *(void **)&b->tick = dlsym(library, "sim_tick");
+    *(void **)&b->reset = dlsym(library, "sim_reset");
+    *(void **)&b->irq = dlsym(library, "sim_irq");
+    b->model = open(5, NULL);
+    b->reset(b->model, 1);
+    b->core = (curvesmith_context){.read = read_hook, .write = write_hook, .lock = lock_hook,
+                                   .unlock = unlock_hook, .idle = idle_hook,
+                                   .random = random_hook, .user = b};
+}
+
+static board the;
+static curvesmith_context *const core = &the.core;
+
+/* On the heap and of the exact size, so that the sanitizer sees any overrun. */
+static uint8_t *ones(size_t size) { return memset(malloc(size), 0xff, size); }
+
+static int holds(uint8_t *output, bytes expected) {
+    int same = !memcmp(output, expected.data, expected.size);
+    free(output);
+    return same;
+}
+
+static void check_nothing_is_readable(void) {
+    for (uint32_t word, at = CURVESMITH_OPERAND(0, 0); at < CURVESMITH_ADDRESS_SPAN; at += 4)
+        CHECK(the.transfer(the.model, 0, at, &word, 1) && word == 0);
+}
+
+#if CURVESMITH_ELLIPTIC
+
+static const vector *const first = vectors;
+static const uint8_t zeros[256];
+
+static curvesmith_status sign(const vector *v, uint8_t *signature) {
+    return curvesmith_sign(core, v->scheme, ALL(v->d), v->k.data, ALL(v->digest), signature,
+                           v->signature.size);
+}
+
+static curvesmith_status start_sign(const vector *v) {
+    return curvesmith_start_sign(core, v->scheme, ALL(v->d), v->k.data, ALL(v->digest));
+}
+
+static curvesmith_status verify(const vector *v, const uint8_t *signature) {
+    return curvesmith_verify(core, v->scheme, ALL(v->point), ALL(v->digest), signature,
+                             v->signature.size);
+}
+
+static void *check_signing(void *v) {
+    bytes expected = ((const vector *)v)->signature;
+    uint8_t *signature = ones(expected.size);
+    EXPECT(OK, sign(v, signature));
+    CHECK(holds(signature, expected));
+    return NULL;
+}
+
+static void still_works(void) { check_signing((void *)first); }
+
+/* They have digests of many lengths, leading zero bytes, and other curves if the core takes any. */
+static void test_known_answers(void) {
+    for (const vector *v = vectors; v < vectors + sizeof vectors / sizeof *v; v++) {
+        EXPECT(OK, curvesmith_load_curve(core, v->curve));
+        check_signing((void *)v);
+        EXPECT(OK, verify(v, v->signature.data));
+    }
+    EXPECT(OK, curvesmith_load_curve(core, CURVESMITH_OWN_CURVE));
+    uint8_t *point = ones(first->point.size), *secret = ones(first->secret.size);
+    EXPECT(OK, curvesmith_mul(core, ALL(first->d), NULL, 0, point, first->point.size));
+    CHECK(holds(point, first->point) && core->cycles > 0);
+    EXPECT(OK, curvesmith_validate(core, ALL(first->point)));
+    EXPECT(OK, curvesmith_ecdh(core, ALL(first->k), ALL(first->point), 1, secret,
+                               first->secret.size));
+    CHECK(holds(secret, first->secret));
+    check_nothing_is_readable();
+}
+
+static void test_keys_and_nonces_from_the_generator(void) {
+    uint8_t d[CURVESMITH_SCALAR_BYTES], point[CURVESMITH_POINT_BYTES];
+    uint8_t signature[CURVESMITH_SIGNATURE_BYTES];
+    vector v = *first;
+    v.d.data = d, v.k.data = NULL, v.point.data = point;
+    EXPECT(OK, curvesmith_keygen(core, d, sizeof d, point, sizeof point));
+    EXPECT(OK, sign(&v, signature));
+    EXPECT(OK, verify(&v, signature));
+    EXPECT(BAD_SIGNATURE, verify(first, signature));
+    for (the.fill = 0xff; the.fill >= 0; the.fill -= 0xff) { /* A generator that is stuck. */
+        EXPECT(NO_RANDOMNESS, sign(&v, signature));
+        EXPECT(NO_RANDOMNESS, curvesmith_keygen(core, d, sizeof d, point, sizeof point));
+        CHECK(!memcmp(d, zeros, sizeof d));
+    }
+}
+
+static void test_refusals(void) {
+    uint8_t signature[CURVESMITH_SIGNATURE_BYTES], point[CURVESMITH_POINT_BYTES];
+    for (int i = 0; i < 4; i++) { /* r or s is 0 or n. */
+        memcpy(signature, ALL(first->signature));
+        memcpy(signature + i / 2 * first->d.size, i % 2 ? core->curve->order : zeros, first->d.size);
+        EXPECT(BAD_SIGNATURE, verify(first, signature));
+    }
+    vector v = *first;
+    v.k.data = zeros;
+    EXPECT(BAD_SCALAR, sign(&v, signature));
+    CHECK(!memcmp(signature, zeros, sizeof signature));
+    memcpy(point, ALL(first->point));
+    point[9] ^= 1;
+    EXPECT(BAD_POINT, curvesmith_validate(core, point, sizeof point));
+    EXPECT(BAD_POINT, curvesmith_validate(core, zeros, 1));
+    point[0] = 0x02;
+    EXPECT(UNSUPPORTED, curvesmith_validate(core, point, 1 + CURVESMITH_COORDINATE_BYTES));
+    EXPECT(BAD_ARGUMENT, curvesmith_mul(core, zeros, 1, NULL, 0, point, sizeof point));
+    EXPECT(BAD_ARGUMENT, curvesmith_mul(core, ALL(first->d), NULL, 0, point, sizeof point - 1));
+    EXPECT(UNSUPPORTED, curvesmith_execute(core, 0, NULL, 0, 0, NULL, 0));
+    still_works();
+}
+
+static void test_start_poll_finish(void) {
+    uint8_t *signature = ones(first->signature.size);
+    EXPECT(OK, curvesmith_enable_interrupt(core, 1));
+    EXPECT(OK, start_sign(first));
+    EXPECT(BUSY, curvesmith_poll(core));
+    EXPECT(BUSY, start_sign(first));
+    EXPECT(BUSY, verify(first, first->signature.data));
+    CHECK(!the.irq(the.model));
+    while (curvesmith_poll(core) == CURVESMITH_BUSY) idle_hook(&the);
+    CHECK(the.irq(the.model));
+    EXPECT(OK, curvesmith_finish(core, signature, first->signature.size));
+    CHECK(holds(signature, first->signature) && !the.irq(the.model));
+    EXPECT(ABORTED, curvesmith_finish(core, NULL, 0)); /* It must not look like a good verify. */
+}
+
+static void test_interruptions(void) {
+    uint8_t signature[CURVESMITH_SIGNATURE_BYTES];
+    for (int how = 0; how < 3; how++) {
+        EXPECT(OK, start_sign(first));
+        the.tick(the.model, 2000);
+        if (how == 0) EXPECT(OK, curvesmith_abort(core));
+        if (how == 1) EXPECT(OK, curvesmith_init(core));
+        if (how == 2) the.reset(the.model, 1);
+        EXPECT(ABORTED, curvesmith_finish(core, signature, sizeof signature));
+        check_nothing_is_readable();
+    }
+    EXPECT(OK, curvesmith_init(core));
+    still_works();
+}
+
+static void test_a_failing_bus_and_a_stuck_core(void) {
+    uint8_t signature[CURVESMITH_SIGNATURE_BYTES];
+    for (long access = 1; access < 40; access++) {
+        the.accesses_until_error = access;
+        EXPECT(BUS_ERROR, sign(first, signature));
+    }
+    core->poll_limit = 3;
+    EXPECT(TIMEOUT, sign(first, signature));
+    core->poll_limit = 0;
+    check_nothing_is_readable();
+    the.stuck = 1;
+    EXPECT(TIMEOUT, curvesmith_abort(core));
+    the.stuck = 0;
+    still_works();
+}
+
+static void test_two_threads(void) {
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++) pthread_create(threads + i, NULL, check_signing, (void *)(first + i));
+    EXPECT(OK, curvesmith_init(core));
+    for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+}
+
+static void test_operations(void) {
+    test_known_answers();
+    test_keys_and_nonces_from_the_generator();
+    test_refusals();
+    test_start_poll_finish();
+    test_interruptions();
+    test_a_failing_bus_and_a_stuck_core();
+    test_two_threads();
+#if CURVESMITH_DIGEST_BYTES
+    uint8_t *digest = ones(message_digest.size);
+    EXPECT(OK, curvesmith_hash(core, ALL(message), digest, message_digest.size));
+    CHECK(holds(digest, message_digest));
+#endif
+}
+
+#else
+
+static void test_operations(void) {
+    uint8_t *product = ones(a.size), *sum = ones(a.size), *twice = ones(a.size);
+    EXPECT(BAD_POINT, curvesmith_double_divisor(core, sum, twice));
+    EXPECT(OK, curvesmith_double_divisor(core, a.data, twice));
+    EXPECT(OK, curvesmith_add_divisors(core, a.data, twice, sum));
+    EXPECT(OK, curvesmith_mul_divisor(core, k.data, a.data, product));
+    CHECK(holds(twice, two_a) && holds(sum, three_a) && holds(product, k_a));
+    check_nothing_is_readable();
+}
+
+#endif
+
+int main(int argc, char **argv) {
+    static board other;
+    CHECK(argc == 3);
+    power_up(&other, argv[2]);
+    EXPECT(WRONG_CORE, curvesmith_init(&other.core));
+    EXPECT(WRONG_CORE, curvesmith_execute(&other.core, CURVESMITH_COMMAND_MUL, NULL, 0, 0, NULL, 0));
+    CHECK(other.writes == 0);
+
+    power_up(&the, argv[1]);
+    EXPECT(WRONG_CORE, curvesmith_abort(core));
+    EXPECT(OK, curvesmith_init(core));
+    EXPECT(OK, curvesmith_init(core));
+    test_operations();
+    puts("PASS");
+    return 0;
+}

@@ -1,0 +1,137 @@
+"""The bundle, as an integrator's tools see it."""
+
+import re
+
+import pyslang
+import pytest
+from systemrdl import RDLCompiler
+
+from curvesmith.export.bundle import Bundle
+from curvesmith.export.writer import ROM_MACRO
+from curvesmith.gateware.host import registers as reg
+from curvesmith.sim import delivery
+from curvesmith.tools.yosys import run_yosys
+
+PACKAGED = [
+    "digit-serial B-163 bus=axi4lite reset=async-low",
+    "compact P-256 bus=apb prefix=ecc",
+    "genus2 g113-a bus=wishbone reset=async-high",
+    "fast P-256 ops=validate,mul countermeasures=all random=port bus=ahb",
+]
+MORE = [
+    *("karatsuba B-233", "koblitz K-163 method=tnaf", "digit-serial B-163 method=naf"),
+    *("fast B-163", "fast B-163 multipliers=3", "genus2 g89-a coordinates=affine type=1"),
+    *("genus2 g89-a method=comb type=2", "compact P-521 word=17 countermeasures=all"),
+]
+
+
+def full(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+@pytest.fixture
+def write(chosen, tmp_path):
+    return lambda description: delivery.write(Bundle(*chosen(description)), tmp_path)
+
+
+@pytest.fixture
+def icarus(tool, tmp_path):
+    def run(manifest, *plusargs, defines=()):
+        sources = [*manifest["rtl"], *manifest["testbench"]]
+        options = ["-g2001", "-Wall", "-o", "tb.vvp", *defines]
+        assert tool("iverilog", *options, *sources, cwd=tmp_path) == ""
+        return tool("vvp", "-n", "tb.vvp", *plusargs, cwd=tmp_path).splitlines()
+
+    return run
+
+
+@pytest.fixture
+def review(write, icarus, tool, tmp_path):
+    """Lint with three tools, then run four-state from an undefined power-up."""
+
+    def run(description):
+        manifest = write(description)
+        lint = ["--lint-only", "-Wall", manifest["waivers"], *manifest["rtl"]]
+        assert "%Warning" not in tool("verilator", *lint, cwd=tmp_path)
+
+        compilation = pyslang.ast.Compilation()
+        for path in manifest["rtl"]:
+            text = (tmp_path / path).read_text()
+            assert re.findall(r"^module (\w+)", text, re.MULTILINE) == [path[4:-2]]
+            assert path.startswith(f"rtl/{manifest['prefix']}_") and "SPDX" in text
+            compilation.addSyntaxTree(pyslang.syntax.SyntaxTree.fromFile(str(tmp_path / path)))
+        assert not [found for found in compilation.getAllDiagnostics() if found.isError()]
+
+        script = f"read_verilog -D{ROM_MACRO} {' '.join(manifest['rtl'])}; "
+        script += f"hierarchy -check -top {manifest['top']}; proc; check -assert; "
+        run_yosys(script + "select -assert-none t:$*latch* t:$meminit* a:init", tmp_path)
+        return icarus(manifest, "+quick")[-1]
+
+    return run
+
+
+def test_every_engine_passes_review(engine, review):
+    assert review(engine) == "PASS"
+
+
+@pytest.mark.parametrize("description", [*PACKAGED, *map(full, MORE)])
+def test_every_bus_and_reset_passes_review(description, review):
+    assert review(description) == "PASS"
+
+
+def test_the_test_bench_multiplies_and_notices_a_broken_core(write, icarus, tmp_path):
+    manifest = write("digit-serial B-163")
+    lines = icarus(manifest, defines=[f"-D{ROM_MACRO}"])
+    assert f"mul: {manifest['cycles']['mul']} cycles" in lines and lines[-1] == "PASS"
+    (multiplier,) = tmp_path.glob("rtl/*multiplier*.v")
+    multiplier.write_text(multiplier.read_text().replace(" ^ ", " | "))
+    assert icarus(manifest)[-1].startswith("FAIL")
+
+
+@pytest.mark.parametrize("description", [PACKAGED[-1], *map(full, PACKAGED[:-1])])
+def test_the_self_check_passes_through_each_bus(description, chosen, tmp_path):
+    bundle = Bundle(*chosen(description))
+    delivery.write(bundle, tmp_path)
+    assert delivery.confirm(bundle, tmp_path) == []
+
+
+def test_two_cores_share_a_chip(chosen, tool, tmp_path):
+    sources = []
+    for description in ("compact P-256", "compact P-256 bus=apb prefix=ecc"):
+        folder = tmp_path / str(len(sources))
+        sources += [folder / p for p in delivery.write(Bundle(*chosen(description)), folder)["rtl"]]
+    assert tool("iverilog", "-o", tmp_path / "both", *sources) == ""
+
+
+def test_systemrdl_describes_the_register_map(chosen, write, tmp_path):
+    compiler = RDLCompiler()
+    compiler.compile_file(str(tmp_path / write("compact P-256")["systemrdl"]))
+    found = {
+        node.absolute_address: (node.has_sw_readable, node.has_sw_writable)
+        for node in compiler.elaborate().top.registers(unroll=True)
+    }
+    layout = Bundle(*chosen("compact P-256")).core.layout
+    expected = {r.address: (r.readable, r.writable) for r in reg.REGISTERS}
+    for lengths, access in ((layout.inputs, (False, True)), (layout.results, (True, False))):
+        expected |= {reg.operand_address(s, i): access for s in lengths for i in range(lengths[s])}
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "tool_name", "parameters", "sign"),
+    [("lint", "verilator", [], "verilator"), ("sim", "iverilog", ["--quick"], "PASS")],
+)
+def test_fusesoc_runs(target, tool_name, parameters, sign, write, tool, tmp_path):
+    tool(tool_name, "-V")
+    write("compact P-256")
+    command = ["--cores-root=.", "run", f"--target={target}", "curvesmith:cores:curvesmith"]
+    assert sign in tool("fusesoc", *command, *parameters, cwd=tmp_path)
+
+
+def test_the_data_sheet_warns_of_variable_time(write, tmp_path):
+    manifest = write("koblitz K-163 method=tnaf")
+    text = (tmp_path / manifest["datasheet"]).read_text()
+    assert "**Warning:** method=tnaf is not constant time" in text
+    assert (
+        f"| `secret_mul` | k x y | result0 result1 | {manifest['cycles']['secret_mul']:,} |" in text
+    )
