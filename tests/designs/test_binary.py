@@ -10,6 +10,7 @@ from curvesmith.arith.catalogue import CURVES, find_curve
 from curvesmith.arith.toy import affine_points, toy_binary_curve, toy_koblitz_curve
 from curvesmith.designs import registry
 from curvesmith.errors import InputError
+from curvesmith.programs.countermeasures import NAMES
 from curvesmith.protocol import Operation, Slot, Status
 from curvesmith.sim import elliptic
 from curvesmith.sim.check import check
@@ -42,6 +43,10 @@ TOY_CORES = [
     ("koblitz", toy_koblitz_curve(7, 1), "digit=1 method=tnaf"),
     ("karatsuba", toy_binary_curve(7, 4), "segments=4"),
     ("fast", toy_binary_curve(7), "multipliers=3"),
+    ("digit-serial", toy_binary_curve(8, 4), "digit=2 countermeasures=all"),
+    full("digit-serial", toy_binary_curve(7, 6), "method=naf countermeasures=all"),
+    full("fast", toy_binary_curve(7), "multipliers=3 countermeasures=all"),
+    *(full("karatsuba", toy_binary_curve(7), f"countermeasures={name}") for name in NAMES),
     full("fast", toy_binary_curve(9, 4), "multipliers=2 pipeline=3"),
     full("fast", toy_binary_curve(9), "pipeline=4"),
     full("karatsuba", toy_binary_curve(10), "segments=8 multiplier=ckm"),
@@ -121,8 +126,10 @@ def test_operands_do_not_outlive_a_command_or_an_abort(design, curve, settings):
         assert elliptic.mul(device, 3).results == curve.multiply(3, curve.base)
 
 
-def test_curves_at_run_time():
-    device = device_for("digit-serial", toy_binary_curve(7), "digit=3 curves=runtime")
+@pytest.mark.parametrize("defences", ["none", full("all")])
+def test_curves_at_run_time(defences):
+    settings = f"digit=3 curves=runtime countermeasures={defences}"
+    device = device_for("digit-serial", toy_binary_curve(7), settings)
     for curve in (toy_binary_curve(7, 4), toy_koblitz_curve(7, 1), toy_binary_curve(7, seed=3)):
         device.load_curve(curve)
         for test in (assert_every_scalar, assert_every_point, assert_signatures):
@@ -141,6 +148,8 @@ def real_cores():
     slow += [("digit-serial", "B-163", "method=binary"), ("fast", "B-233", "")]
     slow += [("fast", "B-163", f"multipliers={count}") for count in (2, 3)]
     slow += [("karatsuba", "B-233", f"segments={count}") for count in (4, 8)]
+    slow += [(design, "K-163", "countermeasures=all") for design in ("koblitz", "fast")]
+    slow += [("digit-serial", "B-163", "countermeasures=all")]
     return [*quick, *(full(*core) for core in slow if core not in quick)]
 
 

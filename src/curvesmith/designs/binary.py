@@ -15,9 +15,10 @@ from curvesmith.gateware.units.digit_serial import DigitSerial
 from curvesmith.gateware.units.karatsuba import IterativeKaratsuba, ParallelKaratsuba
 from curvesmith.gateware.units.multiplier import MultiplierPlan
 from curvesmith.gateware.units.networks import NETWORKS
+from curvesmith.programs import countermeasures
 from curvesmith.programs.binary_curve import curve_image
 
-_OPS = ("mul", "ecdh", "validate", "sign", "verify")
+_COMMON = common_settings(("mul", "ecdh", "validate", "sign", "verify"), countermeasures.NAMES)
 _CURVES = Choice("curves", ("fixed", "runtime"), "runtime loads any curve over the same field")
 
 
@@ -33,15 +34,18 @@ def _core(spec: Spec, machine: Machine) -> Core:
     if at_run_time:
         curve_image(curve, curve)
     tracer = WideCurveTracer(curve, method, at_run_time, unroll=2 if machine.own_ports else 1)
+    tracer.defend(spec.names("countermeasures"))
     tracer.trace_commands(spec.operations)
     warnings = []
     if method != "ladder" and "mul" in spec.names("ops"):
         warnings.append(
             f"method={method} is not constant time: the time of mul reveals its scalar "
-            "(sign, ecdh and keygen use the ladder)"
+            "(sign, ecdh and keygen use the ladder, and any countermeasures)"
         )
     # The longest command is three ladders, or a failed method and a ladder, with divisions.
+    # Countermeasures add up to a dozen products modulo n.
     limit = 1000 + curve.bits * (50 + 30 * (machine.multiplier.latency + 2))
+    limit += 60 * curve.bits * bool(tracer.defences)
     image = partial(curve_image, curve) if at_run_time else None
     return wide_core(spec, tracer, machine, limit, tuple(warnings), image)
 
@@ -54,7 +58,7 @@ def _serial_machine(multiplier: MultiplierPlan, squarers: int = 1) -> Machine:
 
 
 def _karatsuba_settings(curve: Curve) -> list[Setting]:
-    return [SEGMENTS, NETWORK, _CURVES, *common_settings(_OPS)]
+    return [SEGMENTS, NETWORK, _CURVES, *_COMMON]
 
 
 def _karatsuba(spec: Spec) -> Core:
@@ -65,14 +69,14 @@ def _karatsuba(spec: Spec) -> Core:
 
 def _digit_serial_settings(curve: Curve) -> list[Setting]:
     method = Choice("method", ("ladder", "binary", "naf"), "how mul walks the scalar")
-    return [digit_setting(curve.bits), method, _CURVES, *common_settings(_OPS)]
+    return [digit_setting(curve.bits), method, _CURVES, *_COMMON]
 
 
 def _koblitz_settings(curve: Curve) -> list[Setting]:
     if not curve.is_koblitz:
         raise InputError(f"design koblitz needs a = 0 or 1 and b = 1, which {curve.name} has not")
     method = Choice("method", ("ladder", "tnaf"), "how mul walks the scalar")
-    return [digit_setting(curve.bits), method, *common_settings(_OPS)]
+    return [digit_setting(curve.bits), method, *_COMMON]
 
 
 def _digit_serial(spec: Spec) -> Core:
@@ -86,7 +90,7 @@ def _fast_settings(curve: Curve) -> list[Setting]:
             "pipeline", ("auto", 1, 2, 3, 4), "cycles a product takes; auto is 2 for one, else 1"
         ),
         _CURVES,
-        *common_settings(_OPS),
+        *_COMMON,
     ]
 
 

@@ -14,6 +14,7 @@ from curvesmith.programs.genus2_methods import Method
 from curvesmith.protocol import Slot
 
 _CYCLES_PER_PRODUCT = 3
+_DEFENCES = ("coordinates", "duplication", "checks")
 _GENERIC_ONLY = (
     "method=regular is constant time on generic inputs only; a peer can choose a divisor that "
     "tests one guess of the key, so keys must be ephemeral"
@@ -30,7 +31,7 @@ def _settings(curve: Genus2Curve) -> list[Setting]:
         Choice("unroll", ("auto", 1, 2, 3, 4), "inverter steps a cycle; auto: 4 if affine, else 1"),
         INVERTER,
         Choice("formulas", ("best", "paper"), "paper: its projective Tables 1 and 2"),
-        *common_settings(("mul", "add", "double")),
+        *common_settings(("mul", "add", "double"), _DEFENCES),
     ]
 
 
@@ -69,16 +70,21 @@ def _build(spec: Spec) -> Core:
     inverter = Inverter(curve.field, str(settings["inverter"]), unroll)
     multiplier = DigitSerial(curve.field, spec.number("digit"), low_first=True)
     tracer = WideGenus2Tracer(curve, method, coordinates, str(settings["formulas"]), inverter)
+    tracer.defend(spec.names("countermeasures"))
     tracer.trace_commands(spec.operations)
 
     variable_time = f"method={settings['method']} is not constant time: mul reveals its scalar"
     warning = _GENERIC_ONLY if method is Method.REGULAR else variable_time
-    warnings = (warning,) if "mul" in spec.names("ops") else ()
+    warnings = [warning] if "mul" in spec.names("ops") else []
+    if coordinates == "affine" and "coordinates" in spec.names("countermeasures"):
+        warnings.append("affine coordinates cannot be randomized, so that defence is left out")
     # For each bit at worst: a table's doubling, a failed method's step and the complete law's.
     step = 8 * inverter.latency + 200 * (multiplier.latency + 3)
     machine = _machine(spec.number("type"), multiplier)
     limit = (2 * curve.bits + 20) * step
-    return wide_core(spec, tracer, machine, limit, warnings, slot_bits={Slot.K: 2 * curve.bits})
+    return wide_core(
+        spec, tracer, machine, limit, tuple(warnings), slot_bits={Slot.K: 2 * curve.bits}
+    )
 
 
 DESIGNS = (

@@ -6,13 +6,16 @@ from functools import partial
 
 from curvesmith.arith.curves import Curve
 from curvesmith.designs.core import Core, Spec
+from curvesmith.designs.hardening import hardened
 from curvesmith.gateware.engines.wide.assembler import assemble
-from curvesmith.gateware.engines.wide.engine import WideEngine
+from curvesmith.gateware.engines.wide.engine import ACCESS_CYCLES, WideEngine
 from curvesmith.gateware.engines.wide.listing import listing
 from curvesmith.gateware.engines.wide.machine import Machine
 from curvesmith.gateware.engines.wide.primitives import WideTracer
+from curvesmith.gateware.engines.wide.timetable import Word
 from curvesmith.gateware.host.registers import PortLayout
 from curvesmith.gateware.units.register_file import word_count
+from curvesmith.programs.countermeasures import Defence
 
 
 def wide_core(
@@ -25,14 +28,16 @@ def wide_core(
     slot_bits: dict[int, int] | None = None,
 ) -> Core:
     """`slot_bits` gives the input slots that are not as wide as the field."""
-    machine = replace(machine, services=tracer.units)
-    code = assemble(tracer.program(), machine, tracer.host_writes)
+    machine = replace(machine, services=tracer.units, guarded=Defence.CHECKS in tracer.defences)
+    hidden = (*tracer.random_slots.values(), *tracer.copy_slots.values())
+    writable: dict[int, Word] = tracer.host_writes | {slot: {} for slot in hidden}
+    code = assemble(tracer.program(), machine, writable)
     bits = tracer.field.bits
     layout = PortLayout(
         build=spec.build,
         operations=tuple(sorted(code.entries)),
         inputs={s: word_count((slot_bits or {}).get(s, bits)) for s in sorted(tracer.host_writes)},
-        results={s: word_count(bits) for s in code.slot_entries if s not in tracer.host_writes},
+        results={s: word_count(bits) for s in code.slot_entries if s not in writable},
         counter_bits=min(32, cycle_limit.bit_length()),
     )
     facts = {
@@ -44,4 +49,5 @@ def wide_core(
     }
     engine = partial(WideEngine, machine, code)
     text = listing(code, machine)
-    return Core(spec, layout, engine, code.cycles, cycle_limit, text, warnings, curve_image, facts)
+    core = Core(spec, layout, engine, code.cycles, cycle_limit, text, warnings, curve_image, facts)
+    return hardened(core, tracer, word_count(bits), ACCESS_CYCLES)

@@ -81,3 +81,11 @@ def affine_sum_x(first: Pair, second: Pair, a: Element) -> Element:
     (x1, y1), (x2, y2) = first, second
     slope = (y1 + y2) * (x1 + x2).inverse()
     return slope.square() + slope + x1 + x2 + a
+
+
+def affine_double(point: Pair, a: Element) -> Pair:
+    """For x != 0. I + 2M + 2S."""
+    x, y = point
+    slope = y * x.inverse() + x
+    doubled = slope.square() + slope + a
+    return doubled, slope * doubled + (x.square() + doubled)

@@ -151,10 +151,16 @@ class BinaryCurveTracer(BinaryFieldTracer, CurveTracer):
         x0, z0, x1, z1 = self.function("ladder", self._ladder, scalar, x)
         return (x0, z0), (x1, z1)
 
+    def secret_ladder(self, scalar: Value, x: Value) -> tuple[Projective, Projective]:
+        """The ladder on a key or nonce, where countermeasures may take its place."""
+        return self.ladder(scalar, x)
+
+    def recovered(self, low: Projective, high: Projective, point: Affine) -> Affine:
+        (x, y), is_minus_one = point, self.is_zero(high[1])
+        return self._choose(is_minus_one, (x, x + y), formulas.recover_point(low, high, point))
+
     def _ladder_multiply(self, scalar: Value, x: Value, y: Value) -> Affine:
-        low, high = self.ladder(scalar, x)
-        is_minus_one = self.is_zero(high[1])
-        return self._choose(is_minus_one, (x, x + y), formulas.recover_point(low, high, (x, y)))
+        return self.recovered(*self.ladder(scalar, x), (x, y))
 
     def ladder_multiply(self, scalar: Value, point: Affine) -> Affine:
         x, y = self.function("multiply", self._ladder_multiply, scalar, *point)
@@ -165,7 +171,7 @@ class BinaryCurveTracer(BinaryFieldTracer, CurveTracer):
 
     def multiply_x(self, scalar: Value, point: Affine, by_cofactor: bool = False) -> Value:
         curve = self.curve
-        multiple, _ = self.ladder(scalar, point[0])
+        multiple, _ = self.secret_ladder(scalar, point[0])
         if by_cofactor and curve.cofactor in (2, 4, None):
             multiple = formulas.ladder_double(multiple, curve.fourth_root_b)
             if curve.cofactor != 2:

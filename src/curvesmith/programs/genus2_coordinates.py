@@ -10,6 +10,7 @@ from curvesmith.compiler.ir import Value
 from curvesmith.formulas import genus2 as affine
 from curvesmith.formulas import genus2_projective as projective
 from curvesmith.formulas.genus2 import Mumford
+from curvesmith.programs.countermeasures import Defence
 from curvesmith.programs.genus2_law import GroupLawTracer
 
 Element = Sequence[Value]
@@ -17,6 +18,9 @@ Element = Sequence[Value]
 
 class Coordinates(Protocol):
     def lift(self, divisor: Mumford) -> Element: ...
+
+    def start(self, divisor: Mumford) -> Element:
+        """Like `lift`, but at a random scale if that defence is wanted."""
 
     def double(self, element: Element) -> Element: ...
 
@@ -34,6 +38,8 @@ class Affine:
 
     def lift(self, divisor: Mumford) -> Element:
         return *divisor, self._t.yes
+
+    start = lift
 
     def double(self, element: Element) -> Element:
         t, divisor = self._t, self.to_affine(element)
@@ -62,6 +68,13 @@ class Projective:
 
     def lift(self, divisor: Mumford) -> Element:
         return *divisor, self._t.constant(1)
+
+    def start(self, divisor: Mumford) -> Element:
+        t = self._t
+        if Defence.COORDINATES not in t.defences:
+            return self.lift(divisor)
+        scale = t.nonzero(t.as_element(t.random("scale")))
+        return [each * scale for each in self.lift(divisor)]
 
     def double(self, element: Element) -> Element:
         return self._double(element, self._t.f)

@@ -12,6 +12,7 @@ from curvesmith.compiler.ir import Domain, Value
 from curvesmith.formulas import genus2 as formulas
 from curvesmith.formulas.genus2 import Mumford, Point
 from curvesmith.programs.binary_field import BinaryFieldTracer
+from curvesmith.programs.countermeasures import Defence, DefendedTracer
 from curvesmith.protocol import DIVISOR_A, DIVISOR_B, Slot, Status
 
 
@@ -29,7 +30,7 @@ class TracedDivisor(NamedTuple):
         return self.u1, self.u0, self.v1, self.v0
 
 
-class GroupLawTracer(BinaryFieldTracer):
+class GroupLawTracer(BinaryFieldTracer, DefendedTracer):
     """`add_to_total` and `double_total` update `total`."""
 
     def use_curve(self, curve: Genus2Curve) -> None:
@@ -37,6 +38,7 @@ class GroupLawTracer(BinaryFieldTracer):
         self.yes, self.no = self.constant(1, Domain.BIT), self.constant(0, Domain.BIT)
         self.total, self._addend = self.divisor_variable("total"), self.divisor_variable("addend")
         self._point = self.variable("point_x"), self.variable("point_y")
+        self._is_valid = self.variable("is_valid", Domain.BIT)
 
     def divisor_variable(self, name: str) -> TracedDivisor:
         coordinates = (self.variable(f"{name}_{part}") for part in TracedDivisor._fields[1:])
@@ -55,23 +57,36 @@ class GroupLawTracer(BinaryFieldTracer):
             is_valid &= self.fits(operand)
         self.require(is_valid, Status.BAD_POINT)
         divisor = TracedDivisor(is_full, *coordinates)
+        self.require(self._is_on_curve(divisor), Status.BAD_POINT)
+        return divisor
+
+    def _is_on_curve(self, divisor: TracedDivisor) -> Value:
+        """Leaves the divisor in `total`."""
         self.assign(self.total, divisor)
         self.call("check_divisor", self._check_total)
-        return divisor
+        return self._is_valid
 
     def _check_total(self) -> None:
         is_full, u1, u0, v1, v0 = self.total
-        with self.when(is_full) as otherwise:
+        with self.when(self.declassify(is_full)) as otherwise:
             high, low = formulas.defect(self.total.coordinates, self.f)
-            self.require(self.is_zero(high) & self.is_zero(low), Status.BAD_POINT)
+            self.assign([self._is_valid], [self.is_zero(high) & self.is_zero(low)])
             otherwise()
             is_point = self.is_zero(u1 + 1) & self.is_zero(formulas.point_defect((u0, v0), self.f))
             is_identity = self.is_zero(u1) & self.is_zero(u0 + 1) & self.is_zero(v0)
-            self.require(self.is_zero(v1) & (is_point | is_identity), Status.BAD_POINT)
+            self.assign([self._is_valid], [self.is_zero(v1) & (is_point | is_identity)])
 
     def finish_with(self, divisor: TracedDivisor) -> None:
-        u2 = self.select(divisor.is_full, self.constant(1), self.constant(0))
-        self.finish(u2, *divisor.coordinates)
+        u2 = self.constant(1)
+        if divisor.is_full is not self.yes:
+            u2 = self.select(divisor.is_full, u2, self.constant(0))
+        results = self.place(u2, *divisor.coordinates)
+        if Defence.CHECKS in self.defences:
+            u2, *coordinates = map(self.as_element, results)
+            is_full = self.is_zero(u2 + 1)
+            self.confirm(is_full | self.is_zero(u2))
+            self.confirm(self._is_on_curve(TracedDivisor(is_full, *coordinates)))
+        self.finish(*results)
 
     def set_total(self, coordinates: Mumford) -> None:
         self.assign(self.total, [self.yes, *coordinates])

@@ -11,6 +11,7 @@ from enum import StrEnum
 
 from curvesmith.compiler.ir import Value
 from curvesmith.formulas.genus2 import Mumford
+from curvesmith.programs.countermeasures import Defence
 from curvesmith.programs.genus2_coordinates import Coordinates, Element
 from curvesmith.programs.genus2_law import GroupLawTracer, TracedDivisor
 from curvesmith.protocol import DIVISOR_A, Status
@@ -91,17 +92,26 @@ class MultiplyingTracer(GroupLawTracer, ABC):
     @abstractmethod
     def mark_table(self, is_valid: bool) -> None: ...
 
+    @abstractmethod
+    def scalar_is_intact(self) -> Value:
+        """Whether each word still has the parity with which it was written."""
+
+    def finish_with(self, divisor: TracedDivisor) -> None:
+        if Defence.DUPLICATION in self.defences:
+            self.confirm(self.scalar_is_intact())
+        super().finish_with(divisor)
+
     def _choose(self, bit: Value, if_set: Mumford, if_clear: Mumford) -> Mumford:
         u1, u0, v1, v0 = (self.select(bit, *pair) for pair in zip(if_set, if_clear, strict=True))
         return u1, u0, v1, v0
 
     def _accumulator(self, name: str, divisor: Mumford) -> Element:
         names = " ".join(f"{name}_{part}" for part in ("u1", "u0", "v1", "v0", "z"))
-        return self.variables(names, self._group.lift(divisor))
+        return self.variables(names, self._group.start(divisor))
 
     def _finish_if_generic(self, element: Element, is_started: Value) -> None:
         with self.when(is_started & self._group.is_generic(element)):
-            self.finish(self.constant(1), *self._group.to_affine(element))
+            self.finish_with(TracedDivisor(self.yes, *self._group.to_affine(element)))
 
     def _regular(self, base: TracedDivisor) -> None:
         """k | 1 has m digits in radix 4, each of them +-1 or +-3 (Joye and Tunstall, 2009). For an
@@ -152,7 +162,7 @@ class MultiplyingTracer(GroupLawTracer, ABC):
                     self.assign(multiple, group.double(multiple))
                     move_on()
                 otherwise()
-                self.assign([*multiple, is_started], [*group.lift(term()), is_nonzero])
+                self.assign([*multiple, is_started], [*group.start(term()), is_nonzero])
                 move_on()
         self._finish_if_generic(multiple, is_started)
 

@@ -104,6 +104,12 @@ def mul(t: CurveTracer) -> None:
     _release_point(t, [t.to_integer(each) for each in t.multiply(scalar, t.checked_point())], 2)
 
 
+def secret_mul(t: CurveTracer) -> None:
+    scalar = t.checked_scalar(Slot.K)
+    point = t.multiply_whole(scalar, t.checked_point())
+    _release_point(t, [t.to_integer(each) for each in point], 2)
+
+
 def ecdh(t: CurveTracer, by_cofactor: bool = False) -> None:
     scalar = t.checked_scalar(Slot.K)
     _release_point(t, _secret_multiple(t, scalar, t.checked_point(), by_cofactor), 1)
@@ -219,6 +225,7 @@ def sm2_verify(t: CurveTracer) -> None:
 
 _PROTOCOLS: dict[Operation, Callable[[CurveTracer], None]] = {
     Operation.MUL: mul,
+    Operation.SECRET_MUL: secret_mul,
     Operation.ECDH: ecdh,
     Operation.ECDH_COFACTOR: lambda t: ecdh(t, by_cofactor=True),
     Operation.VALIDATE: validate,

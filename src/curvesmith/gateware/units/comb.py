@@ -1,10 +1,9 @@
 """A double-width scalar that is read a column at a time, and the table of a fixed-base comb."""
 
-from collections.abc import Sequence
-
 from amaranth import Cat, Const, Module, Mux, Signal
 
-from curvesmith.gateware.units.register_file import WORD_BITS, WideRam, choose, word_count
+from curvesmith.gateware.units.parity import ParityWatch
+from curvesmith.gateware.units.register_file import WORD_BITS, WideRam, choose
 from curvesmith.gateware.units.service import Service
 
 # Cycles from `rewind` or `advance` until the new column can be read.
@@ -17,57 +16,66 @@ class ScalarColumns(Service):
 
     `advance` moves along the rows, from the top unless `low_first`, and from the end of one to the
     start of the next. `bit` is the bit there, and `nonzero` is whether its column has any set.
+    `with_parity` keeps a bit for each word, and `intact` says that they all still agree.
     """
 
+    MORE_COMMANDS: tuple[str, ...] = ()
+    MORE_FLAGS: tuple[str, ...] = ()
+    VALUES: tuple[str, ...] = ()
+
     def __init__(
-        self,
-        bits: int,
-        teeth: int = 1,
-        low_first: bool = False,
-        commands: Sequence[str] = (),
-        flags: Sequence[str] = (),
-        values: Sequence[str] = (),
+        self, bits: int, teeth: int, *, low_first: bool, with_parity: bool, guarded: bool
     ) -> None:
-        self._teeth, self._low_first = teeth, low_first
-        super().__init__(
-            "comb_unit" if teeth > 1 else "scalar_store",
-            bits,
-            ("write", "rewind", "advance", *commands),
-            ("fits", "bit", "nonzero", *flags),
-            values,
-        )
+        self._teeth, self._low_first, self._with_parity = teeth, low_first, with_parity
+        commands = ("write", "rewind", "advance", *self.MORE_COMMANDS)
+        flags = ("fits", "intact", "bit", "nonzero", *self.MORE_FLAGS)
+        name = "comb_unit" if teeth > 1 else "scalar_store"
+        super().__init__(name, bits, commands, flags, self.VALUES, guarded)
 
-    def describe(self, m: Module) -> None:
-        self.read_columns(m)
+    def use_column(self, m: Module, watch: ParityWatch, column: Signal) -> list[Signal]:
+        """Adds a subclass's logic, and returns the registers that it has watched."""
+        return []
 
-    def read_columns(self, m: Module) -> Signal:
-        scalar, overflowed = Signal(2 * self.bits), Signal()
-        for word in range(word_count(len(scalar))):
-            part = scalar[word * WORD_BITS : (word + 1) * WORD_BITS]
+    def _store(self, m: Module) -> Signal:
+        scalar, watch = Signal(2 * self.bits), ParityWatch(m, self._with_parity)
+        overflowed = Signal()
+        starts = range(0, len(scalar), WORD_BITS)
+        parts = [Signal(len(scalar[s : s + WORD_BITS]), name=f"scalar{s}") for s in starts]
+        for word, part in enumerate(parts):
             with m.If(self.do_write & (self.word == word)):
-                m.d.sync += part.eq(self.wdata)
+                watch.store(part, self.wdata)
                 if len(part) < WORD_BITS:
                     m.d.sync += overflowed.eq(self.wdata[len(part) :].any())
+        m.d.comb += [
+            scalar.eq(Cat(parts)),
+            self.fits.eq(~overflowed),
+            self.intact.eq(~watch.is_upset(*parts)),
+        ]
+        return scalar
 
+    def describe(self, m: Module) -> None:
+        scalar, watch = self._store(m), ParityWatch(m, self.guarded)
         length = -(-len(scalar) // self._teeth)
         padded = [*scalar, *[Const(0, 1)] * self._teeth]
         rows = [padded[tooth * length :][:length] for tooth in range(self._teeth)]
         position, row = Signal(range(length)), Signal(range(self._teeth))
         with m.If(self.do_rewind):
-            m.d.sync += [position.eq(0), row.eq(-1)]
+            watch.store(position, 0)
+            watch.store(row, self._teeth - 1)
         with m.Elif(self.do_advance & (position == length - 1)):
-            m.d.sync += [position.eq(0), row.eq(row - 1)]
+            watch.store(position, 0)
+            watch.store(row, row - 1)
         with m.Elif(self.do_advance):
-            m.d.sync += position.eq(position + 1)
+            watch.store(position, position + 1)
         column = Signal(self._teeth)
         step = 1 if self._low_first else -1
-        m.d.sync += column.eq(Cat(choose(position, each[::step]) for each in rows))
+        watch.store(column, Cat(choose(position, each[::step]) for each in rows))
         m.d.comb += [
-            self.fits.eq(~overflowed),
             self.bit.eq(choose(row, list(column))),
             self.nonzero.eq(column.any()),
         ]
-        return column
+        others = self.use_column(m, watch, column)
+        self.raise_alarm(m, watch.is_upset(position, row, column, *others))
 
 
 class CombUnit(ScalarColumns):
@@ -77,24 +85,26 @@ class CombUnit(ScalarColumns):
     have counted to. `step` and `store` go through its values.
     """
 
-    def __init__(self, bits: int, teeth: int) -> None:
-        seeks = (f"seek_{entry}" for entry in ("base", "next", "count", "top", "rest", "column"))
-        super().__init__(bits, teeth, False, (*seeks, "step", "store"), ("is_power",), ("value",))
+    _SEEKS = ("base", "next", "count", "top", "rest", "column")
+    MORE_COMMANDS = (*(f"seek_{entry}" for entry in _SEEKS), "step", "store")
+    MORE_FLAGS, VALUES = ("is_power",), ("value",)
 
-    def describe(self, m: Module) -> None:
-        column = self.read_columns(m)
+    def use_column(self, m: Module, watch: ParityWatch, column: Signal) -> list[Signal]:
         count, top, entry = (Signal.like(column, name=name) for name in ("count", "top", "entry"))
         coordinate = Signal(range(_COORDINATES))
         with m.If(self.do_seek_base):
-            m.d.sync += [count.eq(1), top.eq(1)]
+            watch.store(count, 1)
+            watch.store(top, 1)
         with m.If(self.do_seek_next):
-            m.d.sync += [count.eq(count + 1), top.eq(Mux((count + 1) & top, top, top << 1))]
+            watch.store(count, count + 1)
+            watch.store(top, Mux((count + 1) & top, top, top << 1))
         places = {"base": 1, "count": count, "top": top, "rest": count ^ top, "column": column}
         for name, place in places.items():
             with m.If(self.command(f"seek_{name}")):
-                m.d.sync += [entry.eq(place), coordinate.eq(0)]
+                watch.store(entry, place)
+                watch.store(coordinate, 0)
         with m.If(self.do_step | self.do_store):
-            m.d.sync += coordinate.eq(coordinate + 1)
+            watch.store(coordinate, coordinate + 1)
 
         m.submodules.table = table = WideRam(self.bits, _COORDINATES << len(column), 1)
         address, (read_row, read_data) = Cat(coordinate, entry), table.reader(0)
@@ -106,3 +116,4 @@ class CombUnit(ScalarColumns):
             self.value.eq(read_data),
             self.is_power.eq(count == top),
         ]
+        return [count, top, entry, coordinate]

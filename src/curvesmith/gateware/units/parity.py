@@ -4,7 +4,10 @@ from amaranth import Cat, Const, Module, Signal, Value
 
 
 class ParityWatch:
-    """Keeps a parity bit for each register written through it. Disabled, it builds nothing."""
+    """Keeps a parity bit for each register written through it. Disabled, it builds nothing.
+
+    Parity is odd, or synthesis would merge a one-bit register with its parity bit.
+    """
 
     def __init__(self, m: Module, enabled: bool = True) -> None:
         self._m, self._enabled = m, enabled
@@ -12,7 +15,7 @@ class ParityWatch:
 
     def _bit(self, register: Signal) -> Signal:
         if id(register) not in self._bits:
-            init = register.init.bit_count() % 2
+            init = 1 - register.init.bit_count() % 2
             self._bits[id(register)] = Signal(name=f"{register.name}_parity", init=init)
         return self._bits[id(register)]
 
@@ -20,7 +23,7 @@ class ParityWatch:
         """Like `m.d.sync += register.eq(value)`."""
         self._m.d.sync += register.eq(value)
         if self._enabled:
-            self._m.d.sync += self._bit(register).eq(Value.cast(value)[: len(register)].xor())
+            self._m.d.sync += self._bit(register).eq(~Value.cast(value)[: len(register)].xor())
 
     def move(self, register: Signal, source: Signal) -> None:
         """Stores another watched register, and with it any error that it has."""
@@ -31,4 +34,4 @@ class ParityWatch:
     def is_upset(self, *registers: Signal) -> Value:
         if not self._enabled:
             return Const(0)
-        return Cat(register.xor() ^ self._bit(register) for register in registers).any()
+        return Cat(register.xor() == self._bit(register) for register in registers).any()

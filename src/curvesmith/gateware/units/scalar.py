@@ -2,6 +2,8 @@
 
 from amaranth import Const, Module, Signal, Value
 
+from curvesmith.gateware.units.parity import ParityWatch
+from curvesmith.gateware.units.polynomial import xor_all
 from curvesmith.gateware.units.service import Service
 
 # Cycles from `load` until `in_range` can be read.
@@ -44,3 +46,38 @@ class ScalarUnit(Service):
             is_nonzero.eq(scalar.any()),
         ]
         m.d.comb += [self.in_range.eq(is_below & is_nonzero), self.changed.eq(top_bit ^ last_bit)]
+
+
+class DefendedScalar(Service):
+    """A blinded scalar, as a `head` of `steps` bits and a `tail`, in one or two XOR shares.
+
+    Each `load_` command takes the number on `a` and its mask on `b`. `changed0` and `changed1` are
+    the shares of `ScalarUnit.changed`, and `last0` and `last1` those of the last bit. The bits
+    rotate, so after the last shift `head` and `tail` read back what the ladder was given.
+    """
+
+    def __init__(self, bits: int, steps: int, tail_bits: int, shares: int, guarded: bool) -> None:
+        self._steps, self._tail_bits, self._shares = steps, tail_bits, shares
+        flags = [f"{name}{share}" for name in ("changed", "last") for share in range(shares)]
+        commands = ("load_head", "load_tail", "shift")
+        super().__init__("defended_scalar", bits, commands, flags, ("head", "tail"), guarded)
+
+    def describe(self, m: Module) -> None:
+        watch, split = ParityWatch(m, self.guarded), self._tail_bits
+        shares = [Signal(self._steps + split, name=f"share{n}") for n in range(self._shares)]
+        last_bits = [Signal(name=f"last_bit{n}") for n in range(self._shares)]
+        sources = [self.a ^ self.b, self.b] if self._shares == 2 else [self.a]
+        for index, (share, last, source) in enumerate(zip(shares, last_bits, sources, strict=True)):
+            with m.If(self.do_load_head):
+                m.d.sync += share[split:].eq(source)
+                watch.store(last, 0)
+            with m.Elif(self.do_load_tail):
+                m.d.sync += share[:split].eq(source)
+            with m.Elif(self.do_shift):
+                m.d.sync += share.eq(share.rotate_left(1))
+                watch.store(last, share[-1])
+            m.d.comb += getattr(self, f"changed{index}").eq(share[-1] ^ last)
+            m.d.comb += getattr(self, f"last{index}").eq(last)
+        whole = xor_all(list(shares))
+        m.d.comb += [self.head.eq(whole[split:]), self.tail.eq(whole[:split])]
+        self.raise_alarm(m, watch.is_upset(*last_bits))

@@ -13,6 +13,7 @@ class Service(Block):
 
     Programs read its one-bit `flags` and full-width `values` by name. `clear` wipes every register
     but the reset-less ones. `wdata` and `word` are the host's, for a unit that owns a slot.
+    A `guarded` unit raises `alarm` when its control state is upset.
     """
 
     def __init__(
@@ -22,18 +23,24 @@ class Service(Block):
         commands: Sequence[str],
         flags: Sequence[str] = (),
         values: Sequence[str] = (),
+        guarded: bool = False,
     ) -> None:
+        self.guarded = guarded
         self.bits, self.commands, self.outputs = bits, commands, (*flags, *values)
         ports = {"a": In(bits), "b": In(bits), "clear": In(1), "wdata": In(32), "word": In(5)}
         ports |= {f"do_{command}": In(1) for command in commands}
         ports |= {flag: Out(1) for flag in flags} | {value: Out(bits) for value in values}
-        super().__init__(module_name, ports)
+        super().__init__(module_name, ports | ({"alarm": Out(1)} if guarded else {}))
 
     def describe(self, m: Module) -> None:
         raise NotImplementedError
 
     def command(self, name: str) -> Value:
         return getattr(self, f"do_{name}")
+
+    def raise_alarm(self, m: Module, is_upset: Value) -> None:
+        if self.guarded:
+            m.d.comb += self.alarm.eq(is_upset)
 
     def build(self) -> Module:
         m = Module()

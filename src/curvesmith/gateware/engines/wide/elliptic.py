@@ -1,6 +1,6 @@
 """Elliptic-curve programs on the wide engine: the units behind their abstract steps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from curvesmith.arith.curves import Curve
@@ -10,22 +10,25 @@ from curvesmith.gateware.engines.wide.primitives import WideTracer
 from curvesmith.gateware.units.modular import ModularUnit, modular_delay
 from curvesmith.gateware.units.operand_checks import ValidLatch
 from curvesmith.gateware.units.recoders import DigitRecoder, TauRecoder
-from curvesmith.gateware.units.scalar import RANGE_DELAY, ScalarUnit
+from curvesmith.gateware.units.scalar import RANGE_DELAY, DefendedScalar, ScalarUnit
 from curvesmith.programs.binary_curve import CurveConstants
+from curvesmith.programs.binary_defences import DefendedBinaryTracer
 from curvesmith.programs.binary_methods import Digit, RecodingTracer
+from curvesmith.programs.countermeasures import Defence
 from curvesmith.programs.protocols import Affine, trace_protocols
-from curvesmith.protocol import Operation, Slot, Status
+from curvesmith.protocol import RESULT_SLOTS, Operation, Status
 
 # A zero run this long has odds of 2^-12, and then costs only the overlap of two additions.
 _DIGIT_SEARCH_CYCLES = 12
 
 
-class WideCurveTracer(WideTracer, RecodingTracer):
+class WideCurveTracer(WideTracer, RecodingTracer, DefendedBinaryTracer):
     def __init__(self, curve: Curve, method: str, at_run_time: bool, unroll: int) -> None:
         assert isinstance(curve.field, BinaryField)
         super().__init__(curve.field)
         self.use_curve(curve, at_run_time, unroll)
         self._method, self._at_run_time = method, at_run_time
+        self._uses_modular = False
         self._in_range: set[Value] = set()
         bits, order = curve.bits, self.curve.order.constant
         self.units |= {
@@ -38,15 +41,12 @@ class WideCurveTracer(WideTracer, RecodingTracer):
 
     def trace_commands(self, operations: Iterable[Operation]) -> None:
         operations = list(operations)
-        trace_protocols(self, operations)
         if self._method != "ladder" and Operation.MUL in operations:
-            self.command(Operation.SECRET_MUL)
-            point = self.ladder_multiply(self.checked_scalar(Slot.K), self.checked_point())
-            self.finish(*map(self.to_integer, point))
+            operations.append(Operation.SECRET_MUL)
+        trace_protocols(self, operations)
         if self._at_run_time:
             super().command(Operation.LOAD_CURVE)
-            signs = Operation.SIGN in operations or Operation.VERIFY in operations
-            for unit in ("scalar", "modular") if signs else ("scalar",):
+            for unit in ("scalar", "modular") if self._uses_modular else ("scalar",):
                 self.request(unit, "set_order", self.curve.order)
             self.request("curve", "accept")
             self.finish()
@@ -62,7 +62,8 @@ class WideCurveTracer(WideTracer, RecodingTracer):
     def is_scalar(self, number: Value) -> Value:
         self._in_range.add(number)
         self.request("scalar", "load", number, delay=RANGE_DELAY)
-        return self.fits(number) & self.output("scalar", "in_range")
+        in_range = self.output("scalar", "in_range")
+        return in_range if number.slot in RESULT_SLOTS else self.fits(number) & in_range
 
     def load_scalar(self, number: Value) -> None:
         self.request("scalar", "load", number)
@@ -75,6 +76,36 @@ class WideCurveTracer(WideTracer, RecodingTracer):
             return super().multiply(scalar, point)
         method = self.tau_and_add if self._method == "tnaf" else self.double_and_add
         return self.multiply_by(method, scalar, point)
+
+    # Countermeasures
+
+    def _load_part(self, part: str, number: Value) -> None:
+        shares = 2 if Defence.SWAPS in self.defences else 1
+        guarded = Defence.CHECKS in self.defences
+        self.units["blinded"] = partial(
+            DefendedScalar, self.field.bits, self.curve.order_bits, self.tail_bits, shares, guarded
+        )
+        mask = [self.random(f"{part}_mask")] if shares == 2 else []
+        self.request("blinded", f"load_{part}", number, *mask)
+
+    def short_blind(self, noise: Value) -> Value:
+        self._load_part("tail", noise)
+        return self.output("blinded", "tail", Domain.INTEGER)
+
+    def defended_loop(
+        self, scalar: Value, tail: Value | None, step: Callable[..., None]
+    ) -> Sequence[Value]:
+        """Any tail is already in place, since `short_blind` read it from there."""
+        self._load_part("head", scalar)
+        shares = range(2 if Defence.SWAPS in self.defences else 1)
+        with self.repeat(self.curve.order_bits + self.tail_bits, "secret_ladder"):
+            bits = [self.output("blinded", f"changed{share}") for share in shares[:-1]]
+            step(*bits, self.output("blinded", f"changed{shares[-1]}", then="shift"))
+        return [self.output("blinded", f"last{share}") for share in shares]
+
+    def walked(self, scalar: Value, tail: Value | None) -> list[Value]:
+        parts = ("head",) if tail is None else ("head", "tail")
+        return [self.output("blinded", part, Domain.INTEGER) for part in parts]
 
     # Recoders
 
@@ -103,6 +134,7 @@ class WideCurveTracer(WideTracer, RecodingTracer):
     # Arithmetic modulo n
 
     def _modular(self, command: str, a: Value, b: Value) -> Value:
+        self._uses_modular = True
         self.request("modular", command, a, b, delay=modular_delay(command, self.field.bits))
         return self.output("modular", "result", Domain.ORDER)
 

@@ -4,7 +4,7 @@ and the datapath builds only those."""
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from amaranth import Const, Module, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 
 from curvesmith.gateware.engines.wide.assembler import Microcode
 from curvesmith.gateware.engines.wide.machine import Machine
@@ -94,10 +94,16 @@ class Fields:
         """A multiplexer over what each of the field's symbols stands for."""
         return choose(self.code(name), [meaning(symbol) for symbol in self.symbols(name)])
 
-    def registered(self, m: Module, cancel: Value, replaced: dict[str, Value]) -> "Fields":
+    def parity(self) -> Value:
+        return Cat(self._codes.values()).xor()
+
+    def replaced(self, codes: dict[str, Value]) -> "Fields":
+        return Fields(self._format, self._codes | codes)
+
+    def registered(self, m: Module, cancel: Value) -> "Fields":
         """The same fields a cycle later, or none set after `cancel`."""
         codes: dict[str, Value] = {}
-        for name, code in (self._codes | replaced).items():
+        for name, code in self._codes.items():
             codes[name] = register = Signal(len(code), name=name)
             m.d.sync += register.eq(code)
             with m.If(cancel):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib.wiring import Out
 
 from curvesmith.gateware.block import Role
 from curvesmith.gateware.engines.base import Engine
@@ -10,6 +11,7 @@ from curvesmith.gateware.engines.wide.assembler import Microcode
 from curvesmith.gateware.engines.wide.encoding import Fields, Format
 from curvesmith.gateware.engines.wide.machine import Machine
 from curvesmith.gateware.engines.wide.sequencer import Sequencer
+from curvesmith.gateware.units.parity import ParityWatch
 from curvesmith.gateware.units.polynomial import named, powers_of
 from curvesmith.gateware.units.register_file import (
     WORD_BITS,
@@ -20,14 +22,13 @@ from curvesmith.gateware.units.register_file import (
     word_count,
 )
 
+# A host access runs as a microinstruction: it is dispatched, decoded, and carried out.
+ACCESS_CYCLES = 3
 _SEQUENCER_FIELDS = ("go_", "next_flag", "target", "count")
 
 
 class WideEngine(Engine):
-    """Read, compute and write back in one cycle, from fields that were decoded in the last.
-
-    A host access takes three cycles, since it runs as a microinstruction.
-    """
+    """Read, compute and write back in one cycle, from fields that were decoded in the last."""
 
     role = Role.DATAPATH
 
@@ -39,10 +40,12 @@ class WideEngine(Engine):
         ports += [p for n in range(machine.lanes) for p in machine.lane_ports(n)]
         self._ports = list(dict.fromkeys(ports))
         self._readers = [port for port in self._ports if f"{port}_row" in self._format.symbols]
-        super().__init__("wide_engine")
+        super().__init__("wide_engine", {"alarm": Out(1)} if machine.guarded else None)
 
     def _decode(self, m: Module, flags: Signal) -> Fields:
-        m.submodules.sequencer = sequencer = Sequencer(self._code, self._format)
+        m.submodules.sequencer = sequencer = Sequencer(
+            self._code, self._format, self._machine.guarded
+        )
         just_reset, serving = Signal(init=1), Signal()
         m.d.sync += [just_reset.eq(0), serving.eq(self.access & ~self.ack)]
         m.d.comb += [
@@ -68,7 +71,13 @@ class WideEngine(Engine):
             target = fetched.code(f"lane{lane}_target")
             decoded[f"lane{lane}_writes"] = target != 0
             decoded[f"lane{lane}_target"] = (target - 1)[: len(target)]
-        return fetched.registered(m, sequencer.restart, decoded)
+        upcoming = fetched.replaced(decoded)
+        now = upcoming.registered(m, sequencer.restart)
+        if self._machine.guarded:
+            parity = Signal(name="decoded_parity")
+            m.d.sync += parity.eq(upcoming.parity() & ~sequencer.restart)
+            self._alarms += [sequencer.alarm, parity != now.parity()]
+        return now
 
     def _storage(self, m: Module, now: Fields) -> tuple[RegisterFile, dict[str, Value]]:
         """The register file, and what each port reads from it or from the constants."""
@@ -113,6 +122,7 @@ class WideEngine(Engine):
             m.d.comb += [service.wdata.eq(self.wdata), service.word.eq(self.word)]
             for command in service.commands:
                 m.d.comb += service.command(command).eq(now.holds(f"{name}_command", command))
+            self._alarms += [service.alarm] if service.guarded else []
             outputs |= {(name, output): getattr(service, output) for output in service.outputs}
         return outputs
 
@@ -150,15 +160,16 @@ class WideEngine(Engine):
         m.d.comb += result.eq(
             now.select("flag_source", sources.__getitem__) ^ now.code("flag_negated")
         )
-        for index, flag in enumerate(flags):
-            with m.If(now.holds("clear")):
-                m.d.sync += flag.eq(0)
-            with m.Elif(now.holds("flag_target", index)):
-                m.d.sync += flag.eq(result)
+        updated = Cat(
+            Mux(now.holds("flag_target", index), result, flag) for index, flag in enumerate(flags)
+        )
+        self._watch.store(flags, Mux(now.holds("clear"), 0, updated))
 
     def build(self) -> Module:
         m = Module()
-        flags = Signal(self._code.flags)
+        self._watch = ParityWatch(m, self._machine.guarded)
+        self._alarms: list[Value] = []
+        flags, verdict = Signal(self._code.flags), Signal.like(self.status, name="verdict")
         now = self._decode(m, flags)
         storage, ports = self._storage(m, now)
         outputs = self._units(m, now, ports)
@@ -174,10 +185,17 @@ class WideEngine(Engine):
                 self._update_flags(m, now, flags, total, outputs)
 
         with m.If(now.is_set("status")):
-            m.d.sync += self.status.eq(now.select("status", lambda code: Const(code or 0, 4)))
+            self._watch.store(verdict, now.select("status", lambda code: Const(code or 0, 4)))
+        if self._machine.guarded:
+            with m.If(self.abort):  # Or an upset here would raise the alarm for ever.
+                self._watch.store(verdict, 0)
+            m.d.comb += self.alarm.eq(
+                Cat(self._watch.is_upset(flags, verdict), *self._alarms).any()
+            )
         read = ports[self._machine.lane_ports(0)[0]]
         words = [read[low : low + WORD_BITS] for low in range(0, len(read), WORD_BITS)]
         m.d.comb += [
+            self.status.eq(verdict),
             self.done.eq(now.holds("done")),
             self.ack.eq(now.holds("ack")),
             self.rdata.eq(choose(self.word, words)),

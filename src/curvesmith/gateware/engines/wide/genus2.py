@@ -11,6 +11,7 @@ from curvesmith.gateware.engines.wide.primitives import WideTracer
 from curvesmith.gateware.units.comb import COLUMN_DELAY, CombUnit, ScalarColumns
 from curvesmith.gateware.units.inverters import Inverter
 from curvesmith.gateware.units.operand_checks import ValidLatch
+from curvesmith.programs.countermeasures import Defence
 from curvesmith.programs.genus2_coordinates import Affine, Projective
 from curvesmith.programs.genus2_methods import Entry, Method, MultiplyingTracer, Work
 from curvesmith.protocol import Operation, Slot
@@ -35,17 +36,21 @@ class WideGenus2Tracer(WideTracer, MultiplyingTracer):
         self.use_method(method, group)
         self._inverter = inverter
         self._work: Work | None = None
-        bits = curve.bits
         self.units |= {
-            "scalar": partial(CombUnit, bits, self.teeth)
-            if method is Method.COMB
-            else partial(ScalarColumns, bits, low_first=method is Method.PARALLEL),
-            "table": partial(ValidLatch, bits),
+            "table": partial(ValidLatch, curve.bits),
             "inverter": inverter.block,
             "doubling_inverter": inverter.block,
         }
 
     def trace_commands(self, operations: Iterable[Operation]) -> None:
+        self.units["scalar"] = partial(
+            CombUnit if self.method is Method.COMB else ScalarColumns,
+            self.field.bits,
+            self.teeth,
+            low_first=self.method is Method.PARALLEL,
+            with_parity=Defence.DUPLICATION in self.defences,
+            guarded=Defence.CHECKS in self.defences,
+        )
         programs = {
             Operation.MUL: self.trace_mul,
             Operation.ADD: self.trace_add,
@@ -83,6 +88,9 @@ class WideGenus2Tracer(WideTracer, MultiplyingTracer):
     def scalar_fits(self) -> Value:
         self.host_writes[Slot.K] = {"scalar_command": "write"}
         return self.output("scalar", "fits")
+
+    def scalar_is_intact(self) -> Value:
+        return self.output("scalar", "intact")
 
     def rewind_scalar(self) -> None:
         self.request("scalar", "rewind", delay=COLUMN_DELAY)

@@ -18,7 +18,7 @@ class Machine:
 
     Without `own_ports`, all units share two read ports. Outside loops, only `cold_lanes` lanes
     and `cold_multipliers` multipliers are used, which saves connections. Up to `stages`
-    iterations of a loop overlap.
+    iterations of a loop overlap. A `guarded` machine keeps parity on all its control state.
     """
 
     multiplier: MultiplierPlan
@@ -31,6 +31,7 @@ class Machine:
     cold_lanes: int = 2
     cold_multipliers: int = 4
     stages: int = 3
+    guarded: bool = False
     services: dict[str, Callable[[], Service]] = field(default_factory=dict)
 
     def multiplier_ports(self, index: int) -> tuple[str, str]:

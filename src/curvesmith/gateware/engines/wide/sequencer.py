@@ -1,5 +1,7 @@
 """Fetches microcode. It runs one cycle ahead of the datapath, so a taken branch costs nothing."""
 
+from itertools import pairwise
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -7,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from curvesmith.gateware.block import Block, Role
 from curvesmith.gateware.engines.wide.assembler import IDLE, Microcode
 from curvesmith.gateware.engines.wide.encoding import Fields, Format
+from curvesmith.gateware.units.parity import ParityWatch
 
 # A core takes at most four blocks of 18 kbit, none less than 512 words deep.
 _BLOCK_RAM_BITS = 4 * 18 * 1024
@@ -53,46 +56,52 @@ def _lookup(key: Value, table: dict[int, int]) -> Value:
     return found
 
 
-def _push(m: Module, stack: list[Signal], value: Value) -> None:
-    m.d.sync += [level.eq(above) for level, above in zip(stack, [value, *stack], strict=False)]
+def _push(watch: ParityWatch, stack: list[Signal], value: Value) -> None:
+    for top in stack[:1]:
+        watch.store(top, value)
+    for above, level in pairwise(stack):
+        watch.move(level, above)
 
 
-def _pop(m: Module, stack: list[Signal]) -> None:
-    m.d.sync += [level.eq(below) for level, below in zip(stack, stack[1:], strict=False)]
+def _pop(watch: ParityWatch, stack: list[Signal]) -> None:
+    for level, below in pairwise(stack):
+        watch.move(level, below)
 
 
 class Sequencer(Block):
     """`instruction` is the word that the datapath runs in the next cycle.
 
     While idle, `start` enters the program of `operation`, and `serve` the word that moves data
-    for `slot`. `restart` enters the wipe at any time.
+    for `slot`. `restart` enters the wipe at any time. If `guarded`, every word and register has
+    a parity bit, and `alarm` says that one is wrong.
     """
 
     role = Role.CONTROL
 
-    def __init__(self, code: Microcode, format: Format) -> None:
-        self._code, self._format = code, format
+    def __init__(self, code: Microcode, format: Format, guarded: bool) -> None:
+        self._code, self._format, self._guarded = code, format, guarded
         ports = {"start": In(1), "operation": In(4), "serve": In(1), "slot": In(6)}
         ports |= {"restart": In(1), "flags": In(code.flags), "instruction": Out(format.width)}
-        super().__init__("sequencer", ports)
+        super().__init__("sequencer", ports | ({"alarm": Out(1)} if guarded else {}))
 
     def build(self) -> Module:
         m = Module()
         code, format = self._code, self._format
-        m.submodules.rom = rom = MicrocodeRom(format.width, list(map(format.encode, code.words)))
+        words, watch = list(map(format.encode, code.words)), ParityWatch(m, self._guarded)
+        if self._guarded:  # Odd, so that the zeros past the program's end are wrong too.
+            words = [word | (1 - word.bit_count() % 2) << format.width for word in words]
+        m.submodules.rom = rom = MicrocodeRom(format.width + self._guarded, words)
         fields = Fields.split(format, rom.data)
         pc = Signal.like(rom.address, name="pc")
         m.d.comb += self.instruction.eq(rom.data)
-        m.d.sync += pc.eq(rom.address)
+        watch.store(pc, rom.address)
 
         target = fields.code("target")
         most_held = max(word.get("hold", 1) for word in code.words)
         held, is_released = Signal(range(most_held)), Signal()
         is_holding = fields.holds("go_hold") & ~is_released & ~self.restart
-        m.d.sync += [
-            held.eq(Mux(is_holding, held + 1, 0)),
-            is_released.eq(is_holding & (held == target[: len(held)])),
-        ]
+        watch.store(held, Mux(is_holding, held + 1, 0))
+        watch.store(is_released, is_holding & (held == target[: len(held)]))
 
         most = max(count or 1 for count in fields.symbols("count"))
         counters = [Signal(range(most), name=f"passes_left{n}") for n in range(code.loop_depth)]
@@ -113,15 +122,20 @@ class Sequencer(Block):
         ]
 
         with m.If(fields.holds("go_call")):
-            _push(m, returns, pc + 1)
+            _push(watch, returns, pc + 1)
         with m.If(fields.holds("go_return")):
-            _pop(m, returns)
+            _pop(watch, returns)
         with m.If(fields.is_set("count")):
-            _push(m, counters, fields.select("count", lambda count: Const((count or 1) - 1)))
+            _push(watch, counters, fields.select("count", lambda count: Const((count or 1) - 1)))
         with m.If(repeats):
-            m.d.sync += [top.eq(top - 1) for top in counters[:1]]
+            for top in counters[:1]:
+                watch.store(top, top - 1)
         with m.Elif(fields.holds("go_repeat")):
-            _pop(m, counters)
+            _pop(watch, counters)
         with m.If(self.restart):
-            m.d.sync += [level.eq(0) for level in (*counters, *returns)]
+            for level in (*counters, *returns):
+                watch.store(level, 0)
+        if self._guarded:
+            is_upset = watch.is_upset(pc, held, is_released, *counters, *returns)
+            m.d.comb += self.alarm.eq((is_upset | ~rom.data.xor()) & ~self.restart)
         return m
