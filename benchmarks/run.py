@@ -48,9 +48,9 @@ def measure(row: Row, kind: str) -> dict[str, Any]:
         return getattr(probes, row["probe"])(*row.get("arguments", ()))
     subject = Subject(row["design"], row["curve"], {"ops": "mul"} | row.get("settings", {}))
     if kind == "cycles":
-        return subject.count()
+        return subject.task().run()
     library = probes.sg13g2() if kind == "asic" else None
-    return subject.report(Options(**row["options"], liberty=library))
+    return subject.task(Options(**row["options"], liberty=library)).run()
 
 
 def results(row: Row, patterns: list[str], quick: bool) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from curvesmith import __version__
-from curvesmith.cli import assess, catalogue, generate, report, run, vectors
+from curvesmith.cli import assess, catalogue, explore, generate, report, run, vectors
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -29,6 +29,7 @@ app.command("run")(run.run)
 app.command("batch")(vectors.batch)
 app.command("check")(vectors.check)
 app.command("report")(report.report)
+app.command("explore")(explore.explore)
 app.command("leakage")(assess.leakage)
 app.command("faults")(assess.faults)
 app.command("doctor")(catalogue.doctor)

@@ -8,12 +8,13 @@ import typer
 
 from curvesmith.arith.text import read_text
 from curvesmith.cli import common
+from curvesmith.designs.files import parse_assignments
+from curvesmith.designs.units import UNITS
 from curvesmith.errors import InputError
-from curvesmith.export.store import compiled
 from curvesmith.measure import routing
 from curvesmith.measure.remember import Figures
-from curvesmith.measure.report import TARGETS, Options, mapped_verilog
-from curvesmith.measure.report import report as measure_core
+from curvesmith.measure.report import TARGETS, Options
+from curvesmith.measure.subjects import Subject
 
 _AREA = {
     "lut": "LUTs",
@@ -26,6 +27,7 @@ _AREA = {
     "total_ge": "total, GE",
     "clock_gates": "clock gates",
 }
+_PROGRAM = {"ram_words": "RAM words", "program_words": "program words", "constants": "constants"}
 
 
 def _fpga(name: str, meaning: str, metavar: str | None = None) -> Any:
@@ -48,6 +50,13 @@ def _cycle_rows(figures: Figures) -> Iterator[tuple[str, str]]:
         if time := figures.get("time_us", {}).get(op):
             text += f", {time:,.6g} µs"
         yield op, text
+    if "latency" in figures:
+        yield "latency", f"{figures['latency']} cycles"
+    if "xor_gates" in figures["facts"]:
+        yield (
+            "network",
+            "{and_gates:,} AND, {xor_gates:,} XOR, {depth} deep".format(**figures["facts"]),
+        )
     if count := figures.get("precompute_cycles"):
         yield "precompute", f"{count:,} cycles"
 
@@ -65,6 +74,8 @@ def _clock_rate(figures: Figures) -> str:
 def _rows(figures: Figures) -> Iterator[tuple[str, str]]:
     yield from _cycle_rows(figures)
     yield from ((label, f"{figures[key]:,}") for key, label in _AREA.items() if key in figures)
+    facts = figures["facts"]
+    yield from ((label, f"{facts[key]:,}") for key, label in _PROGRAM.items() if key in facts)
     if "utilisation" in figures:
         used = (f"{n} {u['used']:,} of {u['of']:,}" for n, u in figures["utilisation"].items())
         yield figures["device"], ", ".join(used)
@@ -84,6 +95,13 @@ def _rows(figures: Figures) -> Iterator[tuple[str, str]]:
 def _show(figures: Figures) -> None:
     title = f"{figures['design']} {figures['curve']}"
     common.print_table((title, figures.get("library", figures["target"])), _rows(figures))
+    if lines := figures["facts"].get("routine_words"):
+        cycles = figures["facts"]["routine_cycles"].items()
+        print()
+        common.print_table(
+            ("Field operation", "Cycles", "Lines"),
+            ((name, f"{count:,}", str(lines.get(name, ""))) for name, count in cycles),
+        )
     if blocks := figures.get("blocks"):
         headings = {"ge": "GE", "um2": "µm²", "power_uw_per_mhz": "µW/MHz"}
         keys = [key for key in headings if key in blocks["datapath"]]
@@ -107,7 +125,13 @@ def _write(path: Path, data: bytes) -> None:
 
 
 def report(
-    design: common.DesignArgument,
+    design: Annotated[
+        str,
+        typer.Argument(
+            metavar="DESIGN",
+            help=f"A name from `list`, a TOML file, or a unit: {', '.join(UNITS)}.",
+        ),
+    ],
     curve: common.CurveOption = None,
     settings: common.SetOption = None,
     target: Annotated[str, typer.Option(metavar="NAME", help=", ".join(TARGETS))] = "xc7",
@@ -140,13 +164,18 @@ def report(
     if netlist and options.target != "asic":
         raise InputError("--netlist needs the target asic")
     pin_text = read_text(pins) if pins else ""
-    spec, packaging = common.chosen_core(design, curve, settings, bus=bus, reset=reset)
-    figures = measure_core(spec, options, packaging)
+    packaging = {name: value for name, value in (("bus", bus), ("reset", reset)) if value}
+    task = Subject(design, curve, parse_assignments(settings or []) | packaging).task(options)
+    if not task.is_unit:
+        common.chosen_core(design, curve, settings)
+    elif bitstream:
+        raise InputError("--bitstream needs a core, not a unit")
+    figures = task.run()
     if as_json:
         common.print_json(figures)
     else:
         _show(figures)
     if bitstream:
-        _write(bitstream, routing.bitstream(compiled(spec), pin_text, time_limit))
+        _write(bitstream, task.bitstream(pin_text))
     if netlist:
-        _write(netlist, mapped_verilog(spec, options, packaging).encode())
+        _write(netlist, task.mapped_verilog().encode())

@@ -15,9 +15,8 @@ from curvesmith.export.verilog import Rtl
 from curvesmith.measure import fpga, routing, workload
 from curvesmith.measure.asic import figures as asic
 from curvesmith.measure.asic.gates import Activity, GateDevice
-from curvesmith.measure.asic.mapping import map_to_cells
 from curvesmith.measure.asic.netlist import Netlist
-from curvesmith.measure.asic.sources import find_library
+from curvesmith.measure.asic.sources import LibrarySource, find_library
 from curvesmith.measure.remember import Figures, remembered
 from curvesmith.tools import nextpnr, opensta, yosys
 from curvesmith.tools.process import progress
@@ -35,7 +34,7 @@ class Options:
     pnr: bool = False
     seeds: int = 1
     time_limit: float = routing.DEFAULT_TIME_LIMIT
-    liberty: FilePath | None = None
+    liberty: FilePath | LibrarySource | None = None
     clock_gating: bool = False
     power: bool = True
     cross_check: bool = False
@@ -107,8 +106,8 @@ def add_products(figures: Figures, options: Options, op: str) -> Figures:
     area, counts = figures[options.area_key], figures["cycles"]
     figures |= {"op": op, "area_cycles": area * counts[op]}
     if rate := figures.get("fmax_mhz"):
-        figures["time_us"] = {name: round(count / rate, 3) for name, count in counts.items()}
-        figures["area_time_us"] = round(area * counts[op] / rate)
+        figures["time_us"] = {name: round(count / rate, 4) for name, count in counts.items()}
+        figures["area_time_us"] = round(area * counts[op] / rate, 1)
     if power := figures.get("power_uw_per_mhz"):
         figures["energy_uj"] = asic.significant(power * counts[op] / 1e6)
     return figures
@@ -131,7 +130,7 @@ def report(spec: Spec, options: Options, packaging: Packaging | None = None) -> 
         raise InputError("none of this core's operations can be measured")
     op = str(Choice("op", tuple(counts["cycles"]), "").parse(options.op or [*counts["cycles"]][0]))
     rtl, job, exercise = packaged_rtl(spec, packaging), None, None
-    is_native = (packaging.bus, packaging.reset) == (Packaging.bus, Packaging.reset)
+    is_native = packaging == Packaging(prefix=packaging.prefix)
     if options.target == "asic" and is_native and (job := workload.job(core, op)):
         exercise = partial(_run_on_gates, spec, rtl, job)
     to_route = (
@@ -139,16 +138,10 @@ def report(spec: Spec, options: Options, packaging: Packaging | None = None) -> 
     )
     figures = implement(rtl, options, to_route, exercise, json.dumps(job and job.request))
     if options.target == "asic" and not is_native:
-        figures["notes"].append("Power is measured only with no bus and the default reset.")
+        figures["notes"].append("Power is measured only with the default bus, reset and random.")
     if to_route:
         figures["notes"].append("The clock rate and utilisation include an SPI wrapper.")
     record = spec.to_record() | {"curve": spec.curve.name, "bus": packaging.bus}
+    record["security_bits"] = spec.curve.security_bits
     figures = {"format": FORMAT, **record, **counts, **figures, "facts": core.facts}
     return add_products(figures, options, op)
-
-
-def mapped_verilog(spec: Spec, options: Options, packaging: Packaging) -> str:
-    """Return the netlist of library cells that the ASIC figures describe, clock gates included."""
-    source = find_library(options.liberty)
-    mapped = map_to_cells(packaged_rtl(spec, packaging), source, options.clock_gating)
-    return mapped.verilog.read_text()

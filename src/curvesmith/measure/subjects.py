@@ -1,15 +1,56 @@
 """Something to measure, named as on the command line: a core, or one unit alone."""
 
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from curvesmith.designs.core import Spec
 from curvesmith.designs.files import choose
+from curvesmith.designs.packaging import Packaging
+from curvesmith.designs.units import UNITS
 from curvesmith.errors import InputError
-from curvesmith.export.store import compiled
-from curvesmith.measure import workload
+from curvesmith.export.store import compiled, packaged_rtl
+from curvesmith.measure import routing, units, workload
+from curvesmith.measure.asic.mapping import map_to_cells
+from curvesmith.measure.asic.sources import find_library
 from curvesmith.measure.remember import Figures
 from curvesmith.measure.report import Options, report
+
+
+@dataclass(frozen=True)
+class Task:
+    """One measurement that needs no file, so that any machine can make it.
+
+    With no `options`, it gives only the figures that need no synthesis.
+    """
+
+    spec: Spec | units.UnitSpec
+    packaging: Packaging
+    options: Options | None
+
+    @property
+    def is_unit(self) -> bool:
+        return isinstance(self.spec, units.UnitSpec)
+
+    def run(self) -> Figures:
+        spec, options = self.spec, self.options
+        if isinstance(spec, units.UnitSpec):
+            return units.report(spec, options) if options else units.cycles(spec)
+        if options:
+            return report(spec, options, self.packaging)
+        return workload.cycles(spec) | {"facts": compiled(spec).facts}
+
+    def mapped_verilog(self) -> str:
+        """The netlist of library cells that the ASIC figures describe, clock gates included."""
+        spec, options = self.spec, self.options
+        assert options
+        rtl = packaged_rtl(spec, self.packaging) if isinstance(spec, Spec) else units.unit_rtl(spec)
+        mapped = map_to_cells(rtl, find_library(options.liberty), options.clock_gating)
+        return mapped.verilog.read_text()
+
+    def bitstream(self, pins: str) -> bytes:
+        assert self.options and isinstance(self.spec, Spec)
+        return routing.bitstream(compiled(self.spec), pins, self.options.time_limit)
 
 
 def setting_text(value: object) -> str:
@@ -30,14 +71,13 @@ class Subject:
             words += ["--set", f"{name}={setting_text(value)}"]
         return shlex.join(words)
 
-    def count(self) -> Figures:
-        """Return the figures that need no synthesis."""
-        spec, _ = choose(self.design, self.curve, self.settings)
-        return workload.cycles(spec) | {"facts": compiled(spec).facts}
-
-    def report(self, options: Options) -> Figures:
-        spec, packaging = choose(self.design, self.curve, self.settings)
-        return report(spec, options, packaging)
+    def task(self, options: Options | None = None) -> Task:
+        """Check the names, and read every file that they refer to."""
+        if options and options.target == "asic":
+            options = replace(options, liberty=find_library(options.liberty))
+        if (name := self.design.strip().lower().replace("_", "-")) in UNITS:
+            return Task(units.choose_unit(name, self.curve, self.settings), Packaging(), options)
+        return Task(*choose(self.design, self.curve, self.settings), options)
 
 
 def pick(figures: Figures, path: str) -> Any:

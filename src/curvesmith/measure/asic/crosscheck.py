@@ -57,7 +57,7 @@ def _power(output: str, rates: list[float]) -> dict[str, float]:
     for switching, leakage, index in _CELL_POWER.findall(output):
         totals["switching"] += float(switching) * rates[int(index)]
         totals["leakage"] += float(leakage)
-    return {kind: round(watts * 1e6, 9) for kind, watts in totals.items()}
+    return {kind: float(f"{watts * 1e6:.4g}") for kind, watts in totals.items()}
 
 
 def cross_check(netlist: Netlist, library: str, activity: Activity | None) -> dict[str, float]:

@@ -4,7 +4,7 @@ import gzip
 import os
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -60,7 +60,7 @@ class LibrarySource:
     """A library's text. It is parsed only when a result is not in the cache."""
 
     origin: str
-    text: str
+    text: str = field(repr=False)
 
     @property
     def is_generic(self) -> bool:
@@ -99,8 +99,10 @@ def _search(root: Path) -> Path | None:
     )
 
 
-def find_library(path: FilePath | None = None) -> LibrarySource:
+def find_library(path: FilePath | LibrarySource | None = None) -> LibrarySource:
     """Return the library in `path`, or else one under PDK_ROOT, or else the generic one."""
+    if isinstance(path, LibrarySource):
+        return path
     if path is None and (root := os.environ.get("PDK_ROOT")):
         path = _search(Path(root))
     if path is None or path == GENERIC:

@@ -6,7 +6,10 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+import jinja2
 
 from curvesmith.errors import InputError
 from curvesmith.export import folder
@@ -54,3 +57,22 @@ def as_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in (headings, *rows))
     return text.getvalue()
+
+
+def number_text(value: object) -> str:
+    """A figure for people: with separators, and no more than four digits of a fraction."""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    loader = jinja2.PackageLoader(__package__)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.filters["number"] = number_text
+    return environment
+
+
+def render(page: str, **context: object) -> str:
+    return _environment().get_template(f"{page}.html.j2").render(context)

@@ -68,6 +68,11 @@ def confirmed(t: np.ndarray) -> np.ndarray:
     return np.maximum(0, np.maximum(t.min(axis=0), -t.max(axis=0)))
 
 
+def _order(core: Core) -> int:
+    """Secrets lie below this. A user's genus-2 curve may come without its order."""
+    return core.spec.curve.n or 4**core.spec.curve.bits
+
+
 def _with_new_secrets(command: Command, order: int, rng: random.Random) -> Command:
     slots = [slot for slot in (Slot.K, Slot.D) if slot in command.operands]
     secrets: dict[int, int] = {slot: rng.randrange(1, order - 1) for slot in slots}
@@ -76,7 +81,7 @@ def _with_new_secrets(command: Command, order: int, rng: random.Random) -> Comma
 
 def _fixed(device: ProbedDevice, plan: Plan) -> Command:
     rng = random.Random(f"fixed {plan.seed}")
-    return _with_new_secrets(device.rehearse(str(plan.op)), device.curve.n, rng)
+    return _with_new_secrets(device.rehearse(str(plan.op)), _order(device.core), rng)
 
 
 def _run(
@@ -95,7 +100,7 @@ def _run(
             # In random order, so that what one trace leaves behind favours neither group.
             group = int(rng.randrange(sum(left)) >= left[0])
             left[group] -= 1
-            command = _with_new_secrets(fixed, core.spec.curve.n, rng) if group else fixed
+            command = _with_new_secrets(fixed, _order(core), rng) if group else fixed
             device.begin(command, plan.seed if plan.constant_randomness else rng.getrandbits(64))
             time = sample = 0
             for window in spans:
@@ -139,7 +144,7 @@ def assess(core: Core, rtl: Rtl, plan: Plan) -> Assessment:
             raise ToolError("the core has no program counter named pc")
         device.begin(_fixed(device, plan), plan.seed)
         counter = device.follow(counters[0])
-    key_bits = core.spec.curve.n.bit_length()
+    key_bits = _order(core).bit_length()
     spans = windows.choose_windows(plan.windows, counter, key_bits, _MAX_CELLS // (len(names) + 1))
     cycles = np.concatenate([np.arange(window.start, window.end) for window in spans])
 

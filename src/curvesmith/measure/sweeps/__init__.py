@@ -1,0 +1,1 @@
+"""Many measurements at once: `explore`, and the running that `reproduce` shares."""
