@@ -1,4 +1,4 @@
-"""The binary-field designs as they ship, against the reference arithmetic and published vectors."""
+"""The binary-field designs as they ship, against the reference arithmetic."""
 
 import random
 from functools import cache
@@ -6,19 +6,13 @@ from functools import cache
 import pytest
 
 from curvesmith.arith import signatures
-from curvesmith.arith.catalogue import CURVES, find_curve
 from curvesmith.arith.toy import affine_points, toy_binary_curve, toy_koblitz_curve
 from curvesmith.designs import registry
 from curvesmith.errors import InputError
 from curvesmith.programs.countermeasures import NAMES
 from curvesmith.protocol import Operation, Slot, Status
 from curvesmith.sim import elliptic
-from curvesmith.sim.check import check
 from curvesmith.sim.device import Device, UnsupportedError
-from curvesmith.sim.vector_files import read_vectors
-
-VECTOR_FILES = "scalar_mul ecdh ecdsa_sign rfc6979 ecdsa_verify public_key_validation edge_cases"
-BINARY = [curve for curve in CURVES if curve.family == "binary"]
 
 
 def full(*values):
@@ -140,32 +134,20 @@ def test_curves_at_run_time(defences):
     assert elliptic.mul(device, 1).status == Status.NO_CURVE
 
 
-def real_cores():
-    quick = [("karatsuba", "B-233", ""), ("koblitz", "K-163", "method=tnaf"), ("fast", "B-163", "")]
-    slow = [("digit-serial", curve.name, "") for curve in BINARY]
-    slow += [("koblitz", curve.name, "method=tnaf") for curve in BINARY if curve.is_koblitz]
-    slow += [("digit-serial", name, "method=naf") for name in ("B-163", "K-283")]
-    slow += [("digit-serial", "B-163", "method=binary"), ("fast", "B-233", "")]
-    slow += [("fast", "B-163", f"multipliers={count}") for count in (2, 3)]
-    slow += [("karatsuba", "B-233", f"segments={count}") for count in (4, 8)]
-    slow += [(design, "K-163", "countermeasures=all") for design in ("koblitz", "fast")]
-    slow += [("digit-serial", "B-163", "countermeasures=all")]
-    return [*quick, *(full(*core) for core in slow if core not in quick)]
-
-
-@pytest.mark.parametrize(("design", "curve", "settings"), real_cores())
-def test_published_vectors(shared, design, curve, settings):
-    device = device_for(design, curve, settings)
-    files = (shared / "vectors" / f"{name}.json" for name in VECTOR_FILES.split())
-    own = (device.curve.name, *device.curve.aliases)
-    vectors = [v for path in files for v in read_vectors(path) if v.record["curve"] in own]
-    tally = check(device, vectors)
-    assert tally.failures == [] and tally.passed == len(vectors) > 0
-
-
-@pytest.mark.parametrize(("design", "curve", "settings"), real_cores())
-def test_real_curve_against_the_reference(design, curve, settings):
-    device, curve = device_for(design, curve, settings), find_curve(curve)
+@pytest.mark.parametrize(
+    "core",
+    [
+        "karatsuba B-233",
+        "koblitz K-163 method=tnaf",
+        "fast B-163",
+        *(full(f"koblitz K-{bits} method=tnaf") for bits in (233, 283, 409, 571)),
+        full("digit-serial K-283 method=naf"),
+    ],
+)
+def test_real_curve_against_the_reference(core, simulated):
+    """Lutz and Hasan's methods fail at n - 2."""
+    device = simulated(core)
+    curve = device.curve
     for k in (1, curve.n - 2, curve.n - 1, random.Random(0).randrange(curve.n)):
         assert elliptic.mul(device, k).results == curve.multiply(k, curve.base)
 

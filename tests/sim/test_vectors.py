@@ -20,6 +20,10 @@ EXHAUSTED = [
     *(f"karatsuba B-233 segments={segments}" for segments in (4, 8)),
     *(f"karatsuba B-163 multiplier={name}" for name in ("hckm", "raik", "ckm", "cpm")),
     *(f"fast B-163 multipliers={count}" for count in (1, 2, 3)),
+    *(
+        f"{core} countermeasures=all"
+        for core in ("digit-serial B-163", "koblitz K-233", "fast B-163")
+    ),
     *("fast B-233", "fast K-233", "fast c2tnb191v1", "digit-serial B-163 curves=runtime"),
 ]
 

@@ -37,7 +37,8 @@ class ScalarColumns(Service):
         return []
 
     def _store(self, m: Module) -> Signal:
-        scalar, watch = Signal(2 * self.bits), ParityWatch(m, self._with_parity)
+        scalar = Signal(2 * self.bits)
+        watch = ParityWatch(m, self._with_parity)
         overflowed = Signal()
         starts = range(0, len(scalar), WORD_BITS)
         parts = [Signal(len(scalar[s : s + WORD_BITS]), name=f"scalar{s}") for s in starts]
@@ -58,7 +59,8 @@ class ScalarColumns(Service):
         length = -(-len(scalar) // self._teeth)
         padded = [*scalar, *[Const(0, 1)] * self._teeth]
         rows = [padded[tooth * length :][:length] for tooth in range(self._teeth)]
-        position, row = Signal(range(length)), Signal(range(self._teeth))
+        position = Signal(range(length))
+        row = Signal(range(self._teeth))
         with m.If(self.do_rewind):
             watch.store(position, 0)
             watch.store(row, self._teeth - 1)

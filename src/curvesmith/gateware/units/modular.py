@@ -31,7 +31,9 @@ class ModularUnit(Service):
         bits = self.bits
         order = order_source(m, self, self._order)
         # Division keeps x*a = u*b and y*a = v*b, while u falls to 0 and v to 1.
-        u, v, y = Signal(bits), Signal(bits), Signal(bits)
+        u = Signal(bits)
+        v = Signal(bits)
+        y = Signal(bits)
         x = Signal(bits + 1)
         is_negative = x[bits]
         multiplying, dividing, take_y, exchange = (

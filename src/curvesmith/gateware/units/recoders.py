@@ -23,7 +23,8 @@ class DigitRecoder(Service):
 
     def describe(self, m: Module) -> None:
         digits = self._steps + self._is_signed
-        plus, minus = Signal(digits), Signal(digits)
+        plus = Signal(digits)
+        minus = Signal(digits)
         remaining = Signal(range(digits + 1))
         with m.If(self.do_load):
             half = self.a.shift_right(1) if self._is_signed else 0
@@ -55,17 +56,17 @@ class TauRecoder(Service):
         bits, mu = self.bits, self._mu
         narrow = signed((bits + 1) // 2 + 4)
         # What is left of the scalar is r0 - r1*tau: the sign saves a negation.
-        r0, r1 = (
-            Signal(signed(max(bits + 2, narrow.width))),
-            Signal(signed(max(bits, narrow.width))),
-        )
+        r0 = Signal(signed(max(bits + 2, narrow.width)))
+        r1 = Signal(signed(max(bits, narrow.width)))
         power0, power1, sum0, sum1 = (
             Signal(narrow, name=name) for name in ("power0", "power1", "sum0", "sum1")
         )
         countdown = Signal(range(bits + 2))
         reducing, merging, recoding = countdown > 1, countdown == 1, countdown == 0
 
-        is_negative, is_finished, half = Signal(), Signal(), Signal.like(r1)
+        is_negative = Signal()
+        is_finished = Signal()
+        half = Signal.like(r1)
         m.d.comb += [
             is_negative.eq(recoding & r0[0] & (r0[1] ^ r1[0])),
             is_finished.eq(~r0[: narrow.width].any() & ~r1[: narrow.width].any()),
@@ -96,7 +97,8 @@ class TauRecoder(Service):
             with m.If(r0[0]):
                 m.d.sync += [sum0.eq(sum0 + power0), sum1.eq(sum1 + power1)]
 
-        x, y = Signal(bits, name="point_x"), Signal(bits, name="point_y")
+        x = Signal(bits, name="point_x")
+        y = Signal(bits, name="point_y")
         for name, register, source in (("x", x, self.a), ("y", y, self.b)):
             square = powers_of(m, self._field, register, 1, f"frobenius_{name}")[1]
             with m.If(self.do_set_point):

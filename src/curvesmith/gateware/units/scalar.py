@@ -40,7 +40,8 @@ class ScalarUnit(Service):
             m.d.sync += [scalar.eq(self.a), last_bit.eq(0)]
         with m.Elif(self.do_shift):
             m.d.sync += [scalar.eq(scalar.shift_left(1)), last_bit.eq(top_bit)]
-        is_below, is_nonzero = Signal(), Signal()
+        is_below = Signal()
+        is_nonzero = Signal()
         m.d.sync += [
             is_below.eq(scalar[: self.bits] < order_source(m, self, self._order)),
             is_nonzero.eq(scalar.any()),

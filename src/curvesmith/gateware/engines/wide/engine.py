@@ -21,6 +21,7 @@ from curvesmith.gateware.units.register_file import (
     choose,
     word_count,
 )
+from curvesmith.protocol import Status
 
 # A host access runs as a microinstruction: it is dispatched, decoded, and carried out.
 ACCESS_CYCLES = 3
@@ -42,18 +43,18 @@ class WideEngine(Engine):
         self._readers = [port for port in self._ports if f"{port}_row" in self._format.symbols]
         super().__init__("wide_engine", {"alarm": Out(1)} if machine.guarded else None)
 
-    def _decode(self, m: Module, flags: Signal) -> Fields:
+    def _decode(self, m: Module, flags: Signal, restart: Value) -> Fields:
         m.submodules.sequencer = sequencer = Sequencer(
             self._code, self._format, self._machine.guarded
         )
-        just_reset, serving = Signal(init=1), Signal()
-        m.d.sync += [just_reset.eq(0), serving.eq(self.access & ~self.ack)]
+        serving = Signal()
+        m.d.sync += serving.eq(self.access & ~self.ack)
         m.d.comb += [
             sequencer.start.eq(self.start),
             sequencer.operation.eq(self.operation),
             sequencer.serve.eq(self.access & ~serving),
             sequencer.slot.eq(self.slot),
-            sequencer.restart.eq(self.abort | just_reset),
+            sequencer.restart.eq(restart),
             sequencer.flags.eq(flags),
         ]
         fetched = Fields.split(self._format, sequencer.instruction)
@@ -169,8 +170,12 @@ class WideEngine(Engine):
         m = Module()
         self._watch = ParityWatch(m, self._machine.guarded)
         self._alarms: list[Value] = []
-        flags, verdict = Signal(self._code.flags), Signal.like(self.status, name="verdict")
-        now = self._decode(m, flags)
+        flags = Signal(self._code.flags)
+        verdict = Signal(len(self.status))
+        just_reset = Signal(init=1)
+        m.d.sync += just_reset.eq(0)
+        restart = self.abort | just_reset
+        now = self._decode(m, flags, restart)
         storage, ports = self._storage(m, now)
         outputs = self._units(m, now, ports)
         for lane in range(self._machine.lanes):
@@ -187,8 +192,8 @@ class WideEngine(Engine):
         with m.If(now.is_set("status")):
             self._watch.store(verdict, now.select("status", lambda code: Const(code or 0, 4)))
         if self._machine.guarded:
-            with m.If(self.abort):  # Or an upset here would raise the alarm for ever.
-                self._watch.store(verdict, 0)
+            with m.If(restart):  # The host port reads this only if nobody asked for the wipe.
+                self._watch.store(verdict, Status.FAULT)
             m.d.comb += self.alarm.eq(
                 Cat(self._watch.is_upset(flags, verdict), *self._alarms).any()
             )

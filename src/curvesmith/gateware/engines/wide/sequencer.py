@@ -98,7 +98,8 @@ class Sequencer(Block):
 
         target = fields.code("target")
         most_held = max(word.get("hold", 1) for word in code.words)
-        held, is_released = Signal(range(most_held)), Signal()
+        held = Signal(range(most_held))
+        is_released = Signal()
         is_holding = fields.holds("go_hold") & ~is_released & ~self.restart
         watch.store(held, Mux(is_holding, held + 1, 0))
         watch.store(is_released, is_holding & (held == target[: len(held)]))
@@ -108,7 +109,8 @@ class Sequencer(Block):
         returns = [Signal.like(pc, name=f"return_address{n}") for n in range(code.call_depth)]
         repeats = fields.holds("go_repeat") & (counters[0] != 0 if counters else 0)
         flag = fields.select("next_flag", lambda index: self.flags[index or 0])
-        jumps, onward = Signal(), Signal.like(pc, name="onward")
+        jumps = Signal()
+        onward = Signal.like(pc)
         dispatched = Mux(
             self.start,
             _lookup(self.operation, {int(op): entry for op, entry in code.entries.items()}),
