@@ -11,8 +11,12 @@ import typer
 
 from curvesmith.cli import common
 from curvesmith.designs.files import parse_assignments
+from curvesmith.errors import InputError
+from curvesmith.measure.asic.sources import find_library
 from curvesmith.measure.pages.output import Output, number_text
 from curvesmith.measure.pages.pareto import settings_text
+from curvesmith.measure.papers.reproduction import PAPERS, Reproduction
+from curvesmith.measure.papers.tables import Lab
 from curvesmith.measure.remember import Figures
 from curvesmith.measure.subjects import Task
 from curvesmith.measure.sweeps.exploration import COLUMNS, Exploration
@@ -119,3 +123,46 @@ def explore(
         _show(study, record)
         print(f"see {output / 'index.html'}")
     return int(bool(record["failed"] or not record["best"]))
+
+
+def _show_tables(record: Figures) -> None:
+    for table in record["tables"]:
+        print(f"Table {table['table']}. {table['title']}")
+        rows = [
+            [
+                cell["row"],
+                cell["figure"],
+                *(number_text(cell[n]) for n in ("paper", "ours", "ratio")),
+            ]
+            + [cell["note"] or ("" if cell["comparable"] else "not comparable")]
+            for cell in table["cells"]
+            if cell["ours"] is not None
+        ]
+        if rows:
+            common.print_table(("", "", "Paper", "Ours", "Ratio", ""), rows)
+        print("" if rows else "not measured in this run\n")
+
+
+def reproduce(
+    paper: Annotated[str, typer.Argument(metavar="PAPER", help=", ".join(PAPERS))],
+    output: OutputOption,
+    quick: Annotated[bool, typer.Option("--quick", help="Only cycles and gate counts.")] = False,
+    pnr: Annotated[bool, typer.Option("--pnr", help="Add clock rates on an ECP5. Slow.")] = False,
+    liberty: LibertyOption = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    as_json: common.JsonOption = False,
+) -> int:
+    """Put a paper's result tables beside our measurements."""
+    if quick and pnr:
+        raise InputError("choose --quick or --pnr, not both")
+    runner = Runner(jobs, scheduler)
+    study = Reproduction(paper, Lab(find_library(liberty).checked(), quick, pnr))
+    _measure(study, runner, Output(output, "reproduce"))
+    record = study.to_record()
+    if as_json:
+        common.print_json(record)
+    else:
+        _show_tables(record)
+        print(f"see {output / 'index.html'}")
+    return int(bool(record["failures"]))

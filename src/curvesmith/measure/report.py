@@ -73,6 +73,11 @@ def _asic(rtl: Rtl, options: Options, exercise: asic.Exercise | None, work: str)
     return figures
 
 
+def tool_versions() -> dict[str, str]:
+    packages = {name: metadata.version(name) for name in ("curvesmith", "amaranth")}
+    return packages | {"yosys": yosys.version()}
+
+
 def implement(
     rtl: Rtl,
     options: Options,
@@ -85,8 +90,7 @@ def implement(
     `to_route` is the same logic in a wrapper that suits the device's pins, and `work` tells
     one `exercise` from another in the cache.
     """
-    tools = {name: metadata.version(name) for name in ("curvesmith", "amaranth")}
-    tools["yosys"] = yosys.version()
+    tools = tool_versions()
     if options.pnr:
         tools["nextpnr"] = nextpnr.version(options.target)
     if options.cross_check:

@@ -66,6 +66,11 @@ class LibrarySource:
     def is_generic(self) -> bool:
         return self.origin == GENERIC
 
+    def checked(self) -> "LibrarySource":
+        """Refuse a damaged library now. Only the text is kept, which is quick to send."""
+        read_library(self.text, self.origin)
+        return self
+
     @cached_property
     def library(self) -> Library:
         return read_library(self.text, self.origin)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from curvesmith.errors import InputError
-from curvesmith.measure.asic.library import read_library
 from curvesmith.measure.asic.sources import find_library
 from curvesmith.measure.pages import pareto
 from curvesmith.measure.pages.output import as_csv, as_json, render
@@ -49,9 +48,8 @@ class Exploration:
 
     def __init__(self, sweep: Sweep) -> None:
         self.sweep, options = sweep, sweep.options
-        if options.target == "asic":  # Read it once, and refuse a damaged one now.
-            options = replace(options, liberty=(source := find_library(options.liberty)))
-            read_library(source.text, source.origin)
+        if options.target == "asic":
+            options = replace(options, liberty=find_library(options.liberty).checked())
         self.rows: list[Figures] = []
         self.tasks: list[Task] = []
         self._rows_of_tasks: list[Figures] = []

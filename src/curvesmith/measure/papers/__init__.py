@@ -1,0 +1,1 @@
+"""The result tables of five papers, each beside our measurements: `reproduce`."""
