@@ -183,3 +183,37 @@ def test_leakage_is_gone_only_while_the_randomness_is_fresh():
     device = hardened("fast", P256)
     assert not assess(device.core, device.rtl, Plan(500)).figures["leaks"]
     assert assess(device.core, device.rtl, Plan(500, constant_randomness=True)).figures["leaks"]
+
+
+@each_design
+@pytest.mark.parametrize(
+    ("register", "slot"),
+    [
+        ("running", None),
+        ("results_valid", None),
+        ("gathering", None),
+        (None, Slot.K),
+        (None, Slot.E),
+    ],
+)
+def test_a_flip_before_the_command_is_a_fault(design, register, slot):
+    """A flip in the control wipes the operands written so far. The rest must not be signed."""
+    first = hardened(design, TOY)
+    with ProbedDevice(first.core, first.rtl) as device:
+        device.write_operand(Slot.E, 5)
+        if register:
+            device.flip([signal.name for signal in device.signals].index(register), 0)
+            device.tick(3000)
+        device.write_operand(Slot.D, 77)
+        device.write_operand(Slot.K, 101)
+        if slot is not None:
+            device.flip(*lowest_bit(device, slot))
+        assert device.execute(Operation.SIGN)[:2] == (Status.FAULT, ())
+        check_every_protocol(device)
+
+
+def lowest_bit(device, slot):
+    """A slot is a row of the engine's first large memory."""
+    rows = device.core.facts["registers"]
+    index, ram = next(each for each in enumerate(device.signals) if (each[1].depth or 0) >= rows)
+    return index, slot * ram.bits // rows

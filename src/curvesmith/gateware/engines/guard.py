@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib.wiring import Out
 
 from curvesmith.gateware.engines.base import Engine
 from curvesmith.gateware.host.port import is_one_of
 from curvesmith.gateware.units.parity import ParityWatch
 from curvesmith.gateware.units.register_file import choose
-from curvesmith.protocol import Operation, Status
+from curvesmith.protocol import Operation
 
 # The guard's own cycles in a command: one to start the engine, and one to hold back its `done`.
 GUARD_CYCLES = 2
@@ -30,11 +31,14 @@ class GuardPlan:
 
 
 class Guard(Engine):
-    """Gathers randomness, stores operands twice, and turns any alarm into a wipe and `FAULT`."""
+    """Gathers randomness, stores operands twice, and watches for faults in the control.
+
+    The host port answers `alarm` with a wipe and `FAULT`.
+    """
 
     def __init__(self, plan: GuardPlan, make_engine: Callable[[], Engine]) -> None:
         self._plan, self._make_engine = plan, make_engine
-        super().__init__("guard")
+        super().__init__("guard", {"alarm": Out(int(plan.watchdog is not None))})
 
     def _duplicate(self, m: Module, engine: Engine) -> None:
         """The host's access, and after a write to a copied slot the same write again."""
@@ -64,7 +68,7 @@ class Guard(Engine):
         index = Signal(range(max(len(plan.random_slots), 2)), name="random_index")
         word = Signal(range(max(plan.random_words, 2)), name="random_word")
         m.d.comb += [
-            engine.start.eq(starting & ~engine.abort),
+            engine.start.eq(starting & ~self.abort),
             engine.operation.eq(operation),
             engine.stream_valid.eq(self.stream_valid),
             self.stream_taken.eq(engine.stream_taken),
@@ -76,7 +80,7 @@ class Guard(Engine):
                 self.hungry.eq(1),
                 self.stream_taken.eq(engine.ack),
                 engine.stream_valid.eq(0),
-                engine.access.eq(self.stream_valid & ~engine.abort),
+                engine.access.eq(self.stream_valid & ~self.abort),
                 engine.write.eq(1),
                 engine.slot.eq(choose(index, [Const(slot) for slot in plan.random_slots or [0]])),
                 engine.word.eq(word),
@@ -88,18 +92,18 @@ class Guard(Engine):
                 with m.If(is_last_word & (index == len(plan.random_slots) - 1)):
                     watch.store(gathering, 0)
                     watch.store(starting, 1)
-        with m.If(self.start | engine.abort):
+        with m.If(self.start | self.abort):
             gathers = is_one_of(self.operation, plan.randomized)
-            watch.store(gathering, ~engine.abort & gathers)
-            watch.store(starting, ~engine.abort & ~gathers)
+            watch.store(gathering, ~self.abort & gathers)
+            watch.store(starting, ~self.abort & ~gathers)
             watch.store(operation, self.operation)
             watch.store(index, 0)
             watch.store(word, 0)
         return [gathering, starting, operation, index, word]
 
-    def _is_overdue(self, m: Module, engine: Engine, busy: Signal, limit: int) -> Value:
+    def _is_overdue(self, m: Module, busy: Signal, limit: int) -> Value:
         elapsed = Signal(range(limit + 1))
-        m.d.sync += elapsed.eq(Mux(busy & ~self.hungry & ~engine.abort, elapsed + 1, 0))
+        m.d.sync += elapsed.eq(Mux(busy & ~self.hungry & ~self.abort, elapsed + 1, 0))
         return elapsed == limit
 
     def build(self) -> Module:
@@ -109,28 +113,18 @@ class Guard(Engine):
         self._duplicate(m, engine)
         registers = self._start(m, engine, watch)
 
+        # Holding back `done` gives an alarm in the engine's last cycle the time to cancel it.
         busy = Signal(init=1)
         ended = Signal()
-        tripped = Signal()
-        faulted = Signal()
-        verdict = Signal(4)
-        upset = watch.is_upset(*registers, busy, ended, faulted, verdict)
+        upset = watch.is_upset(*registers, busy, ended, self.status)
+        m.d.comb += [engine.abort.eq(self.abort), self.done.eq(ended & ~upset)]
+        watch.store(ended, engine.done & ~self.abort)
+        with m.If(engine.done | self.abort):
+            watch.store(self.status, Mux(self.abort, 0, engine.status))
+        with m.If(self.start | self.abort | ended):
+            watch.store(busy, self.start | self.abort)
         if self._plan.watchdog is not None:
-            alarms = Cat(
-                getattr(engine, "alarm", 0), self._is_overdue(m, engine, busy, self._plan.watchdog)
-            )
-            m.d.sync += tripped.eq((upset | alarms.any()) & ~engine.abort)
-        m.d.comb += [
-            engine.abort.eq(self.abort | tripped),
-            self.done.eq(ended & ~tripped & ~upset),
-            self.status.eq(Mux(faulted, Status.FAULT, verdict)),
-        ]
-        watch.store(ended, engine.done & ~engine.abort)
-        with m.If(engine.done | engine.abort):
-            watch.store(verdict, Mux(engine.abort, Status.NONE, engine.status))
-        with m.If(self.start | engine.abort):
-            watch.store(busy, 1)
-            watch.store(faulted, tripped)
-        with m.Elif(self.done):
-            watch.store(busy, 0)
+            overdue = self._is_overdue(m, busy, self._plan.watchdog)
+            alarms = Cat(upset, overdue, getattr(engine, "alarm", 0))
+            m.d.sync += self.alarm.eq(alarms.any() & ~self.abort)
         return m

@@ -29,9 +29,13 @@ RANDOM_PORTS = {"random_valid": In(1), "random_data": In(32), "random_ready": Ou
 
 
 class _State:
-    """The registers that decide what a host sees. Hardened, each has an inverted twin."""
+    """The registers that decide what a host sees. Hardened, each has an inverted twin.
 
-    def __init__(self, m: Module, hardened: bool) -> None:
+    They are `upset` by a mismatch or by the engine's alarm. An upset between commands wipes the
+    operands written so far, and so leaves the next command `spoiled`.
+    """
+
+    def __init__(self, m: Module, hardened: bool, alarm: Value | int) -> None:
         self._m = m
         self.busy = Signal(init=1)  # Reset starts a wipe.
         self.commanded = Signal()
@@ -44,9 +48,15 @@ class _State:
             for s in (signals if hardened else ())
         }
         self.upset: Value = Const(0)
+        self.spoiled: Value = Const(0)
         if hardened:
             self.upset = Signal(name="upset")
-            m.d.comb += self.upset.eq(Cat(signals) != ~Cat(self._twins.values()))
+            self.spoiled = Signal(name="spoiled")
+            was_busy = Signal(init=1)
+            m.d.comb += self.upset.eq((Cat(signals) != ~Cat(self._twins.values())) | alarm)
+            m.d.sync += was_busy.eq(self.busy)
+            with m.If(self.upset & ~was_busy):
+                m.d.sync += self.spoiled.eq(1)
 
     def set(self, **values: Value | int) -> None:
         for name, value in values.items():
@@ -94,7 +104,7 @@ class HostPort(Block):
         layout = self._layout
         m.submodules.engine = engine = self._make_engine()
 
-        state = _State(m, layout.hardened)
+        state = _State(m, layout.hardened, getattr(engine, "alarm", 0))
         busy, done = state.busy | state.upset, state.done & ~state.upset
         commanded, code, results_valid = state.commanded, state.code, state.results_valid
         irq_enable = Signal()
@@ -134,11 +144,17 @@ class HostPort(Block):
                 m.d.sync += hashing.eq(operation == Operation.HASH)
             hungry = starving & hashing
         streaming = written(reg.STREAM) & hungry
+        host_aborts = written(reg.CONTROL) & self.wdata[reg.ABORT.position]
+        faults = state.upset
+        if layout.hardened:
+            faults |= command & state.spoiled
+            with m.If((command | host_aborts) & ~state.upset):
+                m.d.sync += state.spoiled.eq(0)
         m.d.comb += [
             command.eq(written(reg.COMMAND) & ~busy),
             supported.eq(is_one_of(operation, layout.operations)),
-            abort.eq((written(reg.CONTROL) & self.wdata[reg.ABORT.position]) | state.upset),
-            engine.start.eq(command & supported),
+            abort.eq(host_aborts | faults),
+            engine.start.eq(command & supported & ~state.spoiled),
             engine.operation.eq(operation),
             # An unknown command still wipes the operands that were written for it.
             engine.abort.eq(abort | (command & ~supported)),
@@ -198,7 +214,7 @@ class HostPort(Block):
 
         with m.If(command | abort):
             state.set(busy=1, commanded=1, done=0, results_valid=0)
-            stopped = Mux(state.upset, Status.FAULT, Status.ABORTED)
+            stopped = Mux(faults, Status.FAULT, Status.ABORTED)
             state.set(code=Mux(abort, stopped, Mux(supported, Status.NONE, Status.UNSUPPORTED)))
         with m.Elif(engine.done):
             state.set(busy=0, done=commanded)
