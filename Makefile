@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 PYTEST := $(BIN)/pytest -n $(JOBS) --dist worksteal
 
-.PHONY: demo lint test test-full bench clean
+.PHONY: demo lint test test-full bench soc clean
 
 demo: $(READY)
 	$(BIN)/curvesmith generate karatsuba --curve B-233 --set ops=mul -o build/demo
@@ -27,6 +27,9 @@ test-full: lint
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+soc: $(READY)
+	$(BIN)/python examples/soc/run.py build/soc
 
 clean:
 	rm -rf build dist $(VENV)

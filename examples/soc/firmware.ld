@@ -1,0 +1,6 @@
+/* One flat image that starts with its entry point. run.py puts START in front of this script. */
+SECTIONS {
+    . = START;
+    .text : { KEEP(*(.text.entry)) *(.text*) *(.rodata* .srodata*) *(.data* .sdata* .bss* .sbss*) }
+    /DISCARD/ : { *(.eh_frame*) }
+}
