@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from curvesmith.errors import InputError
@@ -70,14 +70,15 @@ def _number(text: str, limit: int, least: int = 0) -> int:
 
 
 def _access(verb: str, name: str, index: str | None, offset: str | None) -> Fields:
-    place = {"base": Base(name)} if name in tuple(Base) else {"base": Base.DIRECT, "slot": name}
-    position: Fields = {"index": Index(index or ""), "offset": _number(offset or "0", 255)}
-    return {"access": Access(verb)} | place | position
+    place: Fields = {"access": Access(verb), "index": Index(index or "")}
+    place |= {"base": Base(name)} if name in tuple(Base) else {"base": Base.DIRECT, "slot": name}
+    return place | {"offset": _number(offset or "0", 255)}
 
 
 def _product(verb: str, left: str, right: str | None, *words: str | None) -> Fields:
     twice, high, gate = words
-    fields = {"use": Use(verb), "left": Left(left.replace(" ", "")), "gate": Gate(gate or "")}
+    fields: Fields = {"use": Use(verb), "left": Left(left.replace(" ", ""))}
+    fields["gate"] = Gate(gate or "")
     if right in ("m", "p"):
         fields["right"] = Right(right)
     else:
@@ -150,9 +151,11 @@ def parse(line: str) -> Instruction:
         raise InputError("loop steps i and j, so its line cannot set them")
     if step.flow is Flow.REPEAT and step.counter in (Counter.COUNT, Counter.TALLY):
         raise InputError("repeat steps count, so its line cannot set it")
-    if step.access is Access.RECEIVE and len(fields.keys() - {"slot"}) > 4:
+    if step.access is not Access.RECEIVE:
+        return step
+    if len(fields.keys() - {"slot"}) > 4:
         raise InputError("receive waits for the host, so it needs a line of its own")
-    return step
+    return replace(step, left=Left.ONE)  # Or p would depend on the length of the wait.
 
 
 def _product_text(step: Instruction) -> str:
@@ -182,7 +185,7 @@ def unparse(step: Instruction, labels: Mapping[Any, str], slots: Mapping[Any, st
     clauses = []
     if step.gate is not Gate.NEVER:
         clauses.append(_product_text(step))
-    elif step.left is not Left.M:
+    elif step.left is not Left.M and step.access is not Access.RECEIVE:
         clauses.append(f"p = {step.left}")
     if step.access:
         position = "+".join(filter(None, [step.index, str(step.offset or "")])) or "0"

@@ -135,11 +135,12 @@ class TinyEngine(Engine):
         host_slot = _lookup(self.slot, image.slots, max(image.slots.values()).bit_length() or 1)
         host_word = Cat(half, self.word[: (image.host_words - 1).bit_length()])
         slot_bits = max(len(host_slot), *map(len, slots.values()))
-        slot, word = Signal(slot_bits), Signal(max(len(host_word), len(index) + 1))
+        own_word = index + step["offset"]
+        slot, word = Signal(slot_bits), Signal(max(len(host_word), len(own_word)))
         address = Signal(image.address_bits)
         m.d.comb += [
             slot.eq(Mux(self.access, host_slot, step.choose("base", slots, slot_bits))),
-            word.eq(Mux(self.access, host_word, index + step["offset"])),
+            word.eq(Mux(self.access, host_word, own_word)),
             address.eq(slot * size + word),
         ]
         return address

@@ -1,5 +1,6 @@
 """The whole program of a core: the wipe, the commands, and the routines that they call."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -8,10 +9,10 @@ from curvesmith.compiler import ir
 from curvesmith.compiler.ir import Domain, Value
 from curvesmith.compiler.simplify import simplify
 from curvesmith.compiler.timing import nesting
-from curvesmith.errors import CompileError
+from curvesmith.errors import CompileError, InputError
 from curvesmith.gateware.engines.tiny.allocation import allocate
 from curvesmith.gateware.engines.tiny.assembler import Assembly
-from curvesmith.gateware.engines.tiny.isa import WORD_BITS, Image, Use
+from curvesmith.gateware.engines.tiny.isa import WORD_BITS, Flow, Image, Use
 from curvesmith.gateware.engines.tiny.linker import link, words_of
 from curvesmith.gateware.engines.tiny.lowering import lower
 from curvesmith.gateware.engines.tiny.routines.hashes import hash_code
@@ -98,6 +99,20 @@ def _user_names(places: dict[Value, int], words: int, used: Iterable[object]) ->
     return {name: slot * words for name, slot in slots.items()}
 
 
+def _user_assembly(routine: str) -> Assembly:
+    """Refuses the ways in which a routine could end a command without the whole wipe."""
+    user = Assembly()
+    user.add(routine, "routine")
+    for at, (step, place) in enumerate(zip(user.code, user.places, strict=True)):
+        if step.flow in (Flow.DONE, Flow.IDLE):
+            raise InputError(f"{place}: done and idle belong to the wipe; end with return")
+        if re.fullmatch(r"wipe[0-9]+|ready", str(step.target)):
+            raise InputError(f"{place}: only a return may end a command with results")
+        if (step.length or 0) > at + 1:
+            raise InputError(f"{place}: a loop cannot begin before its routine")
+    return user
+
+
 def build_firmware(tracer: TinyTracer, hash_name: str = "none", routine: str = "") -> Firmware:
     """Compiles what the tracer holds. `routine` is a user's assembly, which starts at `main`."""
     machine, words = tracer.code.machine, tracer.code.machine.words
@@ -116,8 +131,7 @@ def build_firmware(tracer: TinyTracer, hash_name: str = "none", routine: str = "
     text, labels = lower(program, places, constants.name)
     entries = {operation: labels[block] for operation, block in program.entries.items()}
 
-    user = Assembly()
-    user.add(routine, "routine")
+    user = _user_assembly(routine)
     used = {name for step in user.code for name in (step.slot, step.d, step.a, step.b)}
     ram = _user_names(places, words, used) if routine else {}
     slots = [at * words for value, at in places.items() if value.domain is not Domain.BIT]

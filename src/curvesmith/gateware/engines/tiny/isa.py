@@ -5,6 +5,7 @@ docs/tiny.md describes it. The value of each enumeration's member is its spellin
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from curvesmith.protocol import Operation
 
@@ -190,19 +191,19 @@ class Image:
     def _largest_setting(self, *counters: Counter) -> int:
         return max((s.number or 0 for s in self.code if s.counter in counters), default=0)
 
-    @property
+    @cached_property
     def pc_bits(self) -> int:
         return max(len(self.code) - 1, 1).bit_length()
 
-    @property
+    @cached_property
     def address_bits(self) -> int:
         return max([self.ram_words + self.machine.words - 1, *self.constants]).bit_length()
 
-    @property
+    @cached_property
     def index_bits(self) -> int:
         return max(self.machine.words - 1, self._largest_setting(Counter.I, Counter.J)).bit_length()
 
-    @property
+    @cached_property
     def count_bits(self) -> int:
         tallies = any(step.counter is Counter.TALLY for step in self.code)
         tally = 2 * WORD_BITS * self.machine.words - 1 if tallies else 0
