@@ -49,9 +49,12 @@ class MontgomeryMultiplier(Block):
         """A register that holds `of(step)` `late` cycles after each step, and otherwise zero."""
         table = [int(of(step)) if step else 0 for step in self._plan.steps]
         control = _register(name, range(max(*table, 1) + 1))
-        entries = [Const(entry, len(control)) for entry in table]
-        entries += [Const(0)] * ((1 << len(self._upcoming)) - len(entries))
-        m.d.sync += control.eq(Mux(self.start, entries[0], choose(self._upcoming, entries)))
+        planes = (
+            sum((entry >> bit & 1) << step for step, entry in enumerate(table))
+            for bit in range(len(control))
+        )
+        upcoming = Cat(Const(plane, len(table)).bit_select(self._upcoming, 1) for plane in planes)
+        m.d.sync += control.eq(Mux(self.start, table[0], upcoming))
         return delays(m, control, late)[late]
 
     def _split(self, number: Value, *, is_signed: bool = False) -> list[Value]:
