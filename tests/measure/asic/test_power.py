@@ -9,7 +9,7 @@ from pytest import approx
 from curvesmith.measure.asic import gates, power, timing
 from curvesmith.measure.asic.crosscheck import as_verilog
 from curvesmith.measure.asic.netlist import Instance, Netlist
-from curvesmith.tools.opensta import run_opensta
+from curvesmith.tools import opensta
 
 CLK, A, B, X, Y = range(2, 7)
 
@@ -72,23 +72,36 @@ def test_a_toggling_flip_flop(round_numbers):
     )
 
 
-def test_a_real_inverter_costs_one_table_entry_an_edge(sg13g2):
-    cells, steps = [("sg13g2_inv_1", {"A": A, "Y": Y})], [(1, 0), (0, 0)]
-    figures, netlist = measure(sg13g2, cells, steps)
-    rise, fall = sg13g2.library.cells["sg13g2_inv_1"].pins["Y"].energy["A"].default
-    assert figures["internal"] == approx(1000 * (rise.at(0.1, 0) + fall.at(0.1, 0)) / 2)
-
-    if not shutil.which("sta"):
-        pytest.skip("OpenSTA is not installed")
+def opensta_internal(source, netlist):
+    """OpenSTA's internal energy in fJ, with every net toggling once a cycle."""
+    if not shutil.which("sta") or opensta.version() != "2.0.17":
+        pytest.skip("this is about Debian 12's OpenSTA, 2.0.17")
     script = """read_liberty cells.lib; read_verilog top.v; link_design top
-        create_clock -period 1000 -name clk clk; set_input_delay 0 -clock clk n3
+        create_clock -period 1000 -name clk clk; set_input_delay 0 -clock clk {n3 n4}
         set_input_transition 0.1 [all_inputs]
         set_load 0 [get_nets *]; set_power_activity -global -activity 1; report_power -digits 5
     """
-    output = run_opensta(script, {"cells.lib": sg13g2.text, "top.v": as_verilog(netlist)})
-    theirs = 1e9 * float(re.search(r"^Total +(\S+)", output, re.MULTILINE)[1])
-    # OpenSTA 2.0.17 charges a rise and a fall for each edge. Its tables are read as we read them.
-    assert theirs in (
-        approx(2 * figures["internal"], rel=0.01),
-        approx(figures["internal"], rel=0.01),
-    )
+    output = opensta.run_opensta(script, {"cells.lib": source.text, "top.v": as_verilog(netlist)})
+    return 1e9 * float(re.search(r"^Total +(\S+)", output, re.MULTILINE)[1])
+
+
+def both_edges(tables):
+    return 1000 * sum(table.at(0.1, 0) for table in tables)
+
+
+def test_opensta_charges_a_rise_and_a_fall_for_each_edge(sg13g2):
+    figures, netlist = measure(sg13g2, [("sg13g2_inv_1", {"A": A, "Y": Y})], [(1, 0), (0, 0)])
+    tables = sg13g2.library.cells["sg13g2_inv_1"].pins["Y"].energy["A"].default
+    assert figures["internal"] == approx(both_edges(tables) / 2)
+    assert opensta_internal(sg13g2, netlist) == approx(both_edges(tables), rel=0.01)
+
+
+def test_opensta_adds_up_conditions_that_exclude_each_other(sg13g2):
+    around = [(0, 0), (1, 0), (1, 1), (0, 1)]
+    cells = [("sg13g2_xor2_1", {"A": A, "B": B, "X": Y})]
+    figures, netlist = measure(sg13g2, cells, around + around[:1] + around[:0:-1])
+    by_input = sg13g2.library.cells["sg13g2_xor2_1"].pins["X"].energy.values()
+    cases = [both_edges(tables) for each in by_input for _, tables in each.cases]
+    assert figures["internal"] == approx(sum(cases) / 8)  # Each of the eight edges once.
+    everything = sum(cases) + sum(both_edges(each.default) for each in by_input)
+    assert opensta_internal(sg13g2, netlist) == approx(everything / 2, rel=0.01)
