@@ -8,6 +8,7 @@ from curvesmith.arith.curves import Curve
 from curvesmith.arith.fields import BinaryField
 from curvesmith.compiler.ir import Domain
 from curvesmith.designs.core import Core, Design, Spec
+from curvesmith.designs.hardening import hardened
 from curvesmith.designs.settings import Choice, Setting, SettingValue, Source, common_settings
 from curvesmith.errors import InputError
 from curvesmith.gateware.engines.tiny.assembler import disassemble
@@ -19,6 +20,7 @@ from curvesmith.gateware.engines.tiny.routines.fields import field_code
 from curvesmith.gateware.engines.tiny.timing import Timing
 from curvesmith.gateware.engines.tiny.tracer import TinyBinaryTracer, TinyPrimeTracer, TinyTracer
 from curvesmith.gateware.host.registers import PortLayout
+from curvesmith.programs import countermeasures
 from curvesmith.programs.protocols import trace_protocols
 from curvesmith.protocol import Operation, Slot
 
@@ -38,7 +40,7 @@ def _settings(curve: Curve) -> list[Setting]:
         if curve.h != 1:
             raise InputError(f"design tiny needs a prime curve of cofactor 1, not {curve.h}")
         settings.append(Choice("method", ("hamburg", "coz"), "the ladder"))
-    return [*settings, *common_settings(_OPS)]
+    return [*settings, *common_settings(_OPS, countermeasures.NAMES)]
 
 
 def _defaults(values: Mapping[str, Any]) -> dict[str, SettingValue]:
@@ -93,6 +95,7 @@ def _facts(spec: Spec, firmware: Firmware, timing: Timing, reduction: str) -> di
 
 def _build(spec: Spec) -> Core:
     tracer, routine = _tracer(spec), str(spec.settings["routine"])
+    tracer.defend(spec.names("countermeasures"))
     trace_protocols(tracer, spec.operations)
     firmware = build_firmware(tracer, str(spec.settings["hash"]), routine)
     image, timing = firmware.image, firmware.timing()
@@ -119,7 +122,9 @@ def _build(spec: Spec) -> Core:
     listing = disassemble(map(encoding.decode, encoding.words), image.labels, image.symbols)
     facts = _facts(spec, firmware, timing, tracer.code.reduction)
     facts["instruction_bits"] = encoding.width
-    return Core(spec, layout, partial(TinyEngine, image), cycles, limit, listing, facts=facts)
+    engine = partial(TinyEngine, image, countermeasures.Defence.CHECKS in tracer.defences)
+    core = Core(spec, layout, engine, cycles, limit, listing, facts=facts)
+    return hardened(core, tracer, image.machine.words // 2, TinyEngine.WRITE_CYCLES)
 
 
 _SUMMARY = "A 16-bit processor for RFID-class chips, after Wenger and Hutter"

@@ -47,6 +47,12 @@ def _under(head: str, body: list[str]) -> list[str]:
     return [f"{head} begin", *_indented(body), "end"]
 
 
+def _packed(statements: list[str]) -> list[str]:
+    """As many whole statements on each line as fit."""
+    count = max(1, 96 // (max(map(len, statements)) + 1))
+    return [" ".join(statements[at : at + count]) for at in range(0, len(statements), count)]
+
+
 def _wrapped(line: str) -> str:
     if len(line) <= 100:
         return line
@@ -146,10 +152,10 @@ class _Writer:
         self.arrays += [
             f"`ifdef {ROM_MACRO}",
             f"wire {shape}",
-            " ".join(f"assign {entry}" for entry in entries),
+            *_packed([f"assign {entry}" for entry in entries]),
             "`else",
             f"{_attributes(memory['attributes'])}reg {shape}",
-            *["initial begin", "  " + " ".join(entries), "end"],
+            *["initial begin", *_indented(_packed(entries)), "end"],
             "`endif",
         ]
 

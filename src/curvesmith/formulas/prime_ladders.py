@@ -138,6 +138,10 @@ class CoZ(XOnly):
         (x0, z), (x1, _), _ = super().start()
         return (x0, 0 * z), (x1, 0 * z), (z,)
 
+    def rescale(self, state: State, z: Number) -> State:
+        (x0, unused), (x1, _), (common,) = state
+        return (x0 * z, unused), (x1 * z, unused), (common * z,)
+
     def step(self, state: State, doubled: Choice) -> State:
         (x0, unused), (x1, _), (z,) = state
         zz = z.square()

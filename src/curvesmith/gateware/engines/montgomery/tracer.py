@@ -232,7 +232,7 @@ class MontgomeryTracer(PrimeTracer):
         shares = self._named("share", self._shares(padded, "share"))
 
         def walk(counter: Value, count: str) -> None:
-            with self._until(counter, Test.SIGN, count, "walk"):
+            with self._until(counter, Test.SIGN, count, "ladder" if tail is None else "walk"):
                 self.call("ladder", lambda: self._next_bit(shares, step))
 
         walk(counter, "n bits")

@@ -7,6 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from curvesmith.gateware.block import Block
+from curvesmith.gateware.engines.tiny.control_state import ControlState
 from curvesmith.gateware.engines.tiny.decoder import Decoder, one_of
 from curvesmith.gateware.engines.tiny.encoding import Encoding
 from curvesmith.gateware.engines.tiny.isa import (
@@ -28,12 +29,16 @@ def _carryless_product(left: Value, right: Value) -> Value:
 
 
 class Datapath(Block):
-    """Operands, multiplier, accumulator and flags. `m` is the word loaded in the last cycle."""
+    """Operands, multiplier, accumulator and flags. `m` is the word loaded in the last cycle.
 
-    def __init__(self, image: Image, encoding: Encoding) -> None:
-        self._image, self._encoding = image, encoding
+    If it is `watched`, its flags have parity, which `abort` restores.
+    """
+
+    def __init__(self, image: Image, encoding: Encoding, watched: bool) -> None:
+        self._image, self._encoding, self._watched = image, encoding, watched
         ports = {"instruction": In(encoding.width), "m": In(WORD_BITS), "bit_index": In(4)}
         ports |= {"stored": Out(WORD_BITS), "previous": Out(WORD_BITS), "condition": Out(1)}
+        ports |= {"abort": In(1), "alarm": Out(1)} if watched else {}
         super().__init__("datapath", ports)
 
     def build(self) -> Module:
@@ -41,7 +46,8 @@ class Datapath(Block):
         machine, step = self._image.machine, Decoder(self._encoding, self.instruction)
         accumulator = Signal(machine.accumulator_bits, reset_less=True)
         p = Signal(WORD_BITS, reset_less=True)
-        f = Signal(reset_less=True)
+        state = ControlState(m, self._watched)
+        f = state.register("f", 1)
 
         left, right = Signal(WORD_BITS), Signal(WORD_BITS)
         flips = step.choose("left", {Left.NOT: Const(-1, WORD_BITS), Left.XOR: p}, WORD_BITS)
@@ -73,7 +79,9 @@ class Datapath(Block):
         ]
         kept = {After.KEEP: total, After.SHIFT: total[WORD_BITS:]}
         m.d.sync += [accumulator.eq(step.choose("after", kept, len(total))), p.eq(left)]
-        self._flags(m, step, f, accumulator[0])
+        self._flags(m, state, step, f, accumulator[0])
+        if self._watched:
+            m.d.comb += self.alarm.eq(state.close(self.abort))
         return m
 
     def _sum(self, m: Module, left: Value, right: Value, carries: Value) -> Value:
@@ -89,12 +97,14 @@ class Datapath(Block):
             chain.append(carry)
         return left ^ right ^ Cat(chain)
 
-    def _flags(self, m: Module, step: Decoder, f: Signal, carry: Value) -> None:
+    def _flags(
+        self, m: Module, state: ControlState, step: Decoder, f: Signal, carry: Value
+    ) -> None:
         numbers = sorted({each.saved for each in self._image.code if each.saved is not None})
-        saved = {number: Signal(name=f"g{number}", reset_less=True) for number in numbers}
+        saved = {number: state.register(f"g{number}", 1) for number in numbers}
         for number, flag in saved.items():
             with m.If(step.has("saves", True) & (step["saved"] == number)):
-                m.d.sync += flag.eq(f)
+                state.store(flag, f)
         sources = {
             Source.SAVED: one_of(((step["flag"] == n, flag) for n, flag in saved.items()), 1),
             Source.CARRY: carry,
@@ -109,4 +119,4 @@ class Datapath(Block):
             tested.eq(step.choose("source", sources, 1) ^ step.has("negate", True)),
             self.condition.eq(step.choose("combine", results, 1)),
         ]
-        m.d.sync += f.eq(self.condition)
+        state.store(f, self.condition)

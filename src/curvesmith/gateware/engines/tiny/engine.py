@@ -1,10 +1,13 @@
 """The processor: its sequencer and address unit, around the data path and the memories."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib.wiring import Out
 
 from curvesmith.gateware.engines.base import Engine
+from curvesmith.gateware.engines.tiny.control_state import ControlState
 from curvesmith.gateware.engines.tiny.datapath import Datapath
 from curvesmith.gateware.engines.tiny.decoder import Decoder, one_of
 from curvesmith.gateware.engines.tiny.encoding import Encoding, fill_words
@@ -40,24 +43,28 @@ def _lookup(key: Value, table: dict[int, int], width: int) -> Value:
 class TinyEngine(Engine):
     """A 16-bit processor that runs one instruction a cycle. While it idles, the host has its RAM.
 
-    A host's write takes two cycles and a read three.
+    A host's write takes two cycles and a read three. If it is `watched`, `alarm` reports a flipped
+    bit in the program counter, the stack, a counter, a pointer or a flag.
     """
 
-    def __init__(self, image: Image) -> None:
-        self._image = image
-        super().__init__("engine")
+    WRITE_CYCLES = 2
+
+    def __init__(self, image: Image, watched: bool = False) -> None:
+        self._image, self._watched = image, watched
+        super().__init__("engine", {"alarm": Out(1)} if watched else {})
 
     def build(self) -> Module:
         m = Module()
         image = self._image
         encoding = Encoding(image.code)
         m.submodules.program = program = Rom("program", encoding.words, encoding.width)
-        m.submodules.datapath = datapath = Datapath(image, encoding)
+        m.submodules.datapath = datapath = Datapath(image, encoding, self._watched)
         step = Decoder(encoding, program.data)
+        self._state = state = ControlState(m, self._watched)
         counters = _Counters(
-            Signal(image.index_bits, name="i", reset_less=True),
-            Signal(image.index_bits, name="j", reset_less=True),
-            Signal(image.count_bits, name="count", reset_less=True),
+            state.register("i", image.index_bits),
+            state.register("j", image.index_bits),
+            state.register("count", image.count_bits),
         )
         m.d.comb += [
             program.address.eq(self._sequence(m, step, counters, datapath.condition)),
@@ -70,32 +77,33 @@ class TinyEngine(Engine):
             self.rdata.eq(Cat(datapath.previous, datapath.m)),
         ]
         self._memory(m, step, counters, datapath)
+        if self._watched:
+            m.d.comb += datapath.abort.eq(self.abort)
+            m.d.comb += self.alarm.eq(state.close(self.abort) | datapath.alarm)
         return m
 
     def _count(self, m: Module, step: Decoder, counters: _Counters) -> Value:
         """Steps the counters, and returns whether a `loop` goes round again."""
-        i, j, count = counters
+        (i, j, count), store = counters, self._state.store
         last = self._image.machine.words - 1
         again = Signal()
         m.d.comb += again.eq(step.choose("flow", {Flow.LOOP_J: j != 0, Flow.LOOP_I: i != last}, 1))
         with m.If(step.has("flow", *LOOPS)):
-            m.d.sync += [i.eq(Mux(again, i + 1, 0)), j.eq(Mux(again, j - 1, last))]
+            store(i, Mux(again, i + 1, 0))
+            store(j, Mux(again, j - 1, last))
         with m.If(step.has("flow", Flow.REPEAT)):
-            m.d.sync += count.eq(count - 1)
+            store(count, count - 1)
         with m.If(step.has("counter", Counter.TALLY)):
-            m.d.sync += count.eq(count + 1)
+            store(count, count + 1)
         for name, counter in {Counter.I: i, Counter.J: j, Counter.COUNT: count}.items():
             with m.If(step.has("counter", name)):
-                m.d.sync += counter.eq(step["number"])
+                store(counter, step["number"])
         return again
 
     def _sequence(self, m: Module, step: Decoder, counters: _Counters, f: Value) -> Signal:
-        image = self._image
-        pc, following = Signal(image.pc_bits), Signal(image.pc_bits)
-        stack = [
-            Signal(image.pc_bits, name=f"return{level}", reset_less=True)
-            for level in range(max(image.stack_depth, 1))
-        ]
+        image, state = self._image, self._state
+        pc, following = state.register("pc", image.pc_bits, needs_reset=True), Signal(image.pc_bits)
+        stack = [state.register(f"return{n}", len(pc)) for n in range(max(image.stack_depth, 1))]
         again = self._count(m, step, counters)
         waits = step.has("flow", Flow.IDLE) | self.hungry & ~self.stream_valid
         back = Mux(again, step["length"], 0) | waits
@@ -106,16 +114,18 @@ class TinyEngine(Engine):
         stride = Signal(range(-image.largest("length"), 2))
         m.d.comb += [stride.eq(1 - back), following.eq(pc + stride)]
         with m.If(self.abort):
-            m.d.sync += pc.eq(0)
+            state.store(pc, 0)
         with m.Elif(self.start):
-            m.d.sync += pc.eq(_lookup(self.operation, entries, len(pc)))
+            state.store(pc, _lookup(self.operation, entries, len(pc)))
         with m.Else():
-            m.d.sync += pc.eq(Mux(jumps, step["target"], Mux(returns, stack[0], following)))
+            state.store(pc, Mux(jumps, step["target"], Mux(returns, stack[0], following)))
         with m.If(step.has("flow", Flow.CALL)):
-            m.d.sync += Cat(stack).eq(Cat(following, stack))
-        if stack[1:]:
+            state.store(stack[0], following)
+        for upper, lower in pairwise(stack):
+            with m.If(step.has("flow", Flow.CALL)):
+                state.move(lower, upper)
             with m.Elif(returns):
-                m.d.sync += Cat(stack[:-1]).eq(Cat(stack[1:]))
+                state.move(upper, lower)
         return pc
 
     def _address(self, m: Module, step: Decoder, counters: _Counters, half: Value) -> Signal:
@@ -123,10 +133,10 @@ class TinyEngine(Engine):
         size = image.machine.words
         slots: dict[Base, Value] = {Base.DIRECT: step["slot"]}
         for base in (Base.D, Base.A, Base.B):
-            pointer = Signal(len(step[base]), name=f"pointer_{base}", reset_less=True)
+            pointer = self._state.register(f"pointer_{base}", len(step[base]))
             slots[base] = pointer
             with m.If(step.has("binds", True)):
-                m.d.sync += pointer.eq(step[base])
+                self._state.store(pointer, step[base])
         indices = {Index.I: counters.i, Index.J: counters.j, Index.COUNT: counters.rounds}
         indices[Index.COUNT_WORD] = counters.rounds[4:]
         indices = {key: value for key, value in indices.items() if step.uses("index", key)}

@@ -61,7 +61,7 @@ def _wipe(slots: int, words: int, flags: list[int]) -> str:
     lines += [f"wipe{slot}: store r{slot}[i]; f = 0; loop 1" for slot in range(slots)]
     lines += [f"g{flag} = f" for flag in flags]
     # The load replaces whatever the RAM's output still holds.
-    return "\n".join([*lines, f"load r{slots - 1}[0]; done", "ready: idle"])
+    return "\n".join([*lines, f"load r{slots - 1}[0]; clear; done", "ready: idle"])
 
 
 class _Constants:
@@ -124,6 +124,7 @@ def build_firmware(tracer: TinyTracer, hash_name: str = "none", routine: str = "
     finishes = [block.exit for block in program.blocks if isinstance(block.exit, ir.Finish)]
     result_count = max([2 * bool(routine), *(len(finish.results) for finish in finishes)])
     for_user = [tracer.operand(slot) for slot in USER_OPERANDS if routine]
+    read |= {*map(tracer.random, tracer.random_slots), *map(tracer.copy_of, tracer.copy_slots)}
     inputs = [v for v in {*read, *for_user} if v.slot is not None and v.slot not in RESULT_SLOTS]
     user_results = [Value(tracer, "result", Domain.INTEGER, slot=s) for s in RESULT_SLOTS[:2]]
     places = allocate(program, [inputs, for_user + user_results * bool(routine)])
@@ -139,7 +140,7 @@ def build_firmware(tracer: TinyTracer, hash_name: str = "none", routine: str = "
     ram_words = ram["scratch"] + tracer.code.scratch_words
 
     host_slots = {value.slot: places[value] for value in inputs if value.slot is not None}
-    lengths = dict.fromkeys(sorted(host_slots), words // 2)
+    lengths = dict.fromkeys(sorted(host_slots.keys() - tracer.spare_slots), words // 2)
     results: dict[int, int] = dict.fromkeys(RESULT_SLOTS[:result_count], words // 2)
     host_slots |= {slot: RESULT_SLOTS.index(slot) for slot in results}
     tables = {name: words_of(number, words) for name, number in constants.numbers.items()}

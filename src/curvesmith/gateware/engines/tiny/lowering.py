@@ -1,10 +1,12 @@
 """A traced program as assembly: one call for each operation, with the flag work folded in."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from curvesmith.compiler import ir
 from curvesmith.compiler.ir import BasicBlock, Domain, Instruction, Program, Value
 from curvesmith.compiler.liveness import live_before, live_out
+from curvesmith.errors import CompileError
 from curvesmith.gateware.engines.tiny.isa import WORD_BITS
 from curvesmith.gateware.engines.tiny.routines.vectors import KEEP_FLAG
 
@@ -113,6 +115,9 @@ class _Lowering:
         lives = [live]
         for step in reversed(block.instructions):
             lives.append(live_before([step], lives[-1]))
+        for earlier, op in pairwise(["", *(step.op for step in block.instructions)]):
+            if op == "borrow" and earlier != "sub_if":
+                raise CompileError(f"{block.label} takes a borrow that the flag no longer holds")
         for step in block.instructions:
             self._instruction(step, lives.pop(), lives[-1])
         self._save(onward)

@@ -11,7 +11,8 @@ from curvesmith.compiler.ir import Domain, Value
 from curvesmith.gateware.engines.tiny import modular
 from curvesmith.gateware.engines.tiny.isa import WORD_BITS
 from curvesmith.gateware.engines.tiny.routines.fields import FieldCode
-from curvesmith.programs.binary_curve import BinaryCurveTracer
+from curvesmith.programs.binary_defences import DefendedBinaryTracer
+from curvesmith.programs.countermeasures import Defence, blind_bits
 from curvesmith.programs.prime import PrimeTracer
 from curvesmith.programs.protocols import Affine, CurveTracer
 from curvesmith.protocol import Slot, Status
@@ -101,6 +102,40 @@ class TinyTracer(modular.IntegerTracer, CurveTracer):
         inverse = self._public_inverse(denominator, self.target.n)
         return [inverse * numerator for numerator in numerators]
 
+    def low_bits(self, number: Value, bits: int, lowest: int = 0) -> Value:
+        return self.emit("mask", Domain.INTEGER, number, self.integer((1 << bits) - (1 << lowest)))
+
+    def random_residue(self, purpose: str) -> Value:
+        noise = self.random(purpose)
+        if self._number_bits < self.width:
+            noise = self.low_bits(noise, self._number_bits)
+        return self.nonzero(self.to_residue(noise))
+
+    def _shares(self, number: Value, purpose: str) -> list[Value]:
+        if Defence.SWAPS not in self.defences:
+            return [number]
+        mask = self.random(purpose)
+        return [self.emit("toggle", Domain.INTEGER, number, mask), mask]
+
+    def walk(
+        self, parts: Sequence[tuple[Value, int]], leading: int, step: Callable[..., None]
+    ) -> Sequence[Value]:
+        """A ladder's loop over each number's low bits, with the shares that the defences ask for.
+        `leading` is the bit above the first."""
+        self.shares = [self._shares(number, f"share{at}") for at, (number, _) in enumerate(parts)]
+        start = [self.bit_constant(leading), self.bit_constant(0)][: len(self.shares[0])]
+        last = self.variables(" ".join("last" for _ in start), start)
+        changed = [self.variable("changed", Domain.BIT) for _ in start]
+        for shares, (_, bits) in zip(self.shares, parts, strict=True):
+            with self.repeat(bits, "ladder"):
+                for share, before, change in zip(shares, last, changed, strict=True):
+                    self.update(change, "xor", self.emit("bit", Domain.BIT, share), before)
+                    self.update(before, "xor", change, before)
+                    if Defence.CHECKS in self.defences:  # A wrong bit gives a valid point.
+                        self.confirm(~(self.emit("bit", Domain.BIT, share) ^ before))
+                self.call(f"step_{changed[0].name}", partial(step, *changed))
+        return last
+
 
 class TinyPrimeTracer(TinyTracer, PrimeTracer):
     def __init__(self, curve: Curve, code: FieldCode, method: str) -> None:
@@ -126,6 +161,8 @@ class TinyPrimeTracer(TinyTracer, PrimeTracer):
         return self.emit("field_mul", domain, value, factor)
 
     def to_field(self, number: Value) -> Value:
+        if self.code.radix == 1 and number.slot in self.random_slots.values():
+            return self.emit("field_mul", Domain.FIELD, number, self.integer(1))  # It may exceed p.
         return self._times_radix(number, Domain.FIELD, 1)
 
     def to_integer(self, value: Value) -> Value:
@@ -148,16 +185,32 @@ class TinyPrimeTracer(TinyTracer, PrimeTracer):
         return self.bits_of(numbers, modulus.bit_length(), label)
 
     def ladder_loop(self, scalar: Value, step: Callable[[Value], None]) -> Value:
+        return self.defended_loop(scalar, None, step)[0]
+
+    def defended_loop(
+        self, scalar: Value, tail: Value | None, step: Callable[..., None]
+    ) -> Sequence[Value]:
         """Below its leading one, the padded scalar is k - (2^bits - n) modulo n."""
-        bits = self.target.n.bit_length()
-        gap = self.integer((1 << bits) - self.target.n)
-        padded = self.difference_modulo(scalar, gap, self.order)
-        (last,) = self.variables("last", [self.bit_constant(1)])
-        with self.bits_of([padded], bits, "ladder") as (bit,):
-            changed = bit ^ last
-            self.update(last, "xor", changed, last)
-            step(changed)
-        return last
+        n = self.target.n
+        gap = self.integer((1 << n.bit_length()) - n)
+        parts = [(self.difference_modulo(scalar, gap, self.order), n.bit_length())]
+        return self.walk(parts if tail is None else [*parts, (tail, blind_bits(n))], 1, step)
+
+    def blind_span(self) -> tuple[Value, Value]:
+        n = self.target.n
+        return self.integer(1 << blind_bits(n)), self.constant(
+            pow(2, -blind_bits(n), n), Domain.ORDER
+        )
+
+    def even_blind(self, noise: Value) -> Value:
+        return self.low_bits(noise, blind_bits(self.target.n), lowest=1)
+
+    def is_even(self, number: Value) -> Value:
+        return ~self.is_odd(number)
+
+    def _add_tallies(self, left: Value, right: Value) -> Value:
+        """A slot may have no room for the plain sum."""
+        return self.emit("order_add_if", Domain.INTEGER, self.bit_constant(1), left, right)
 
     def invert(self, value: Value) -> Value:
         if not self._inverts_public:
@@ -171,10 +224,10 @@ class TinyPrimeTracer(TinyTracer, PrimeTracer):
         return x
 
 
-class TinyBinaryTracer(TinyTracer, BinaryCurveTracer):
+class TinyBinaryTracer(TinyTracer, DefendedBinaryTracer):
     def __init__(self, curve: Curve, code: FieldCode) -> None:
         assert isinstance(curve.field, BinaryField)
-        BinaryCurveTracer.__init__(self, curve.field)
+        DefendedBinaryTracer.__init__(self, curve.field)
         self.use_code(curve, code)
         self.use_curve(curve)
         self._spare_bits = self.width - curve.bits
@@ -234,3 +287,17 @@ class TinyBinaryTracer(TinyTracer, BinaryCurveTracer):
         changed = self.emit("bit", Domain.BIT, self._scalar) ^ self._last
         self.update(self._last, "xor", changed, self._last)
         return changed
+
+    def short_blind(self, noise: Value) -> Value:
+        return self.low_bits(noise, self.tail_bits)
+
+    def defended_loop(
+        self, scalar: Value, tail: Value | None, step: Callable[..., None]
+    ) -> Sequence[Value]:
+        parts = [(scalar, self.ladder_steps)]
+        return self.walk(parts if tail is None else [*parts, (tail, self.tail_bits)], 0, step)
+
+    def walked(self, scalar: Value, tail: Value | None) -> list[Value]:
+        if Defence.SWAPS not in self.defences:
+            return super().walked(scalar, tail)
+        return [self.emit("toggle", Domain.INTEGER, *shares) for shares in self.shares]

@@ -19,6 +19,16 @@ select:     # d = a if f else b
     {merge} m if f; load b[i]
     {merge} m unless f; store d[i]; shift; loop 3; return
 
+mask:       # d = a & b
+    load a[i]
+    load b[i]
+    {merge} m&p; store d[i]; shift; loop 3; return
+
+toggle:     # d = a ^ b
+    load a[i]
+    load b[i]
+    {merge} m^p; store d[i]; shift; loop 3; return
+
 is_zero:    # f = (a == 0)
     f = 1
     load a[i]; f &= !any; loop 1
