@@ -1,8 +1,6 @@
 """The proof that done follows the wipe, on each sequencer with its real program."""
 
-import re
 from dataclasses import replace
-from functools import partial
 
 import pytest
 

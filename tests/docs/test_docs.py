@@ -1,0 +1,58 @@
+"""The manual's examples run as they are printed, and its links lead somewhere."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")]
+MACRO_MODEL = """
+module sram_2048x16 (input CLK, CEN, WEN, input [10:0] A, input [15:0] D, output reg [15:0] Q);
+  reg [15:0] cells [0:2047];
+  always @(posedge CLK) if (!CEN) if (WEN) Q <= cells[A]; else cells[A] <= D;
+endmodule
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+@pytest.fixture
+def shell(tool, tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path}
+    return lambda script: tool(
+        "bash", "-eo", "pipefail", "-c", script, cwd=tmp_path, env=environment
+    )
+
+
+def test_the_readme_signs_a_file_that_openssl_accepts(shell, openssl):
+    (example,) = (block for block in blocks("README.md", "sh") if "openssl" in block)
+    assert "Verified OK" in shell(example)
+
+
+def test_the_walk_through_an_integration(shell, tool, tmp_path):
+    tool("verilator", "-V")
+    tool("iverilog", "-V")
+    text = (ROOT / "docs/integration.md").read_text()
+    for name, content in re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.M | re.S):
+        (tmp_path / name).write_text(content)
+    (tmp_path / "sram_2048x16.v").write_text(MACRO_MODEL)
+    output = shell("".join(blocks("docs/integration.md", "sh")))
+    assert "self-check passed" in output and output.splitlines().count("PASS") == 2
+    assert (tmp_path / "firmware.o").is_file()
+
+
+def test_the_python_example(tool, tmp_path):
+    (example,) = blocks("docs/python-api.md", "python")
+    assert "curvesmith_top" in tool(sys.executable, "-c", example, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_has_its_file(page):
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
