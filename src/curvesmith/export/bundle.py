@@ -73,10 +73,10 @@ class Bundle:
             return text.replace("\n", f"\n{header}", 1)
         return f"{header}\n{text}"
 
-    def _driver_source(self, name: str) -> str:
+    def _driver_source(self, *parts: str) -> str:
         prefix = self.packaging.prefix
         names = {"curvesmith_": f"{prefix}_", "CURVESMITH_": f"{prefix.upper()}_"}
-        text = (_DRIVER / name).read_text(encoding="utf-8")
+        text = "\n".join((_DRIVER / part).read_text(encoding="utf-8") for part in parts)
         return re.sub(rf"\b({'|'.join(names)})", lambda match: names[match[0]], text)
 
     def files(self) -> dict[str, str]:
@@ -112,7 +112,9 @@ class Bundle:
         }
         sources = dict(zip(paths["rtl"], self.rtl.modules.values(), strict=True))
         sources |= {path: render(name, **context) for path, name in templates.items()}
-        sources[paths["driver"][0]] = self._driver_source("curvesmith_driver.c")
+        parts = ["commands.c", *["hashing.c"] * bool(context["digest_bytes"])]
+        parts.append("elliptic.c" if context["curves"] else "genus2.c")
+        sources[paths["driver"][0]] = self._driver_source(*parts)
         sources[paths["headers"][0]] = self._driver_source("curvesmith_driver.h")
         routine = str(core.spec.settings.get("routine", ""))
         return {path: self._headed(path, text) for path, text in sources.items()} | {

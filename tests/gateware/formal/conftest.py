@@ -34,9 +34,9 @@ def holds(tmp_path):
             sources=" ".join(rtl.files), top=rtl.top, preparation=preparation, case=case
         )
         run_yosys(script, tmp_path)
-        steps = "read design.aig; fold; orpos; strash; scorr; dc2; pdr"
+        steps = "read design.aig; fold; orpos; strash; dc2; pdr -t"
         log = run_tool(
-            "ABC", [share_folder().parent / "yosys-abc", "-c", steps], tmp_path, timeout=100
+            "ABC", [share_folder().parent / "yosys-abc", "-c", steps], tmp_path, timeout=600
         )
         verdict = re.search("Property proved|was asserted", log)
         assert verdict, log

@@ -1,59 +1,107 @@
-"""The proof that done follows the wipe, on each sequencer with its real program."""
+"""Proofs that done follows the wipe, on each sequencer and the wipe that its compiler writes.
+
+The prover needs a step for each cycle of a program, so `mul` gives way to a short one.
+"""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from curvesmith.arith.toy import toy_binary_curve, toy_prime_curve
+from curvesmith.compiler.ir import Domain
 from curvesmith.designs import registry
 from curvesmith.export.verilog import convert
+from curvesmith.gateware.engines.montgomery import isa
+from curvesmith.gateware.engines.montgomery.sequencer import Sequencer
+from curvesmith.gateware.engines.tiny import firmware
+from curvesmith.gateware.engines.wide.assembler import _Assembler
 from curvesmith.measure.security.state import state_signals
-from curvesmith.protocol import CURVE_SLOTS
-
-CORES = {
-    "wide": ("digit-serial", toy_binary_curve(7), {"digit": 2}),
-    "montgomery": ("compact", toy_prime_curve(31), {"word": 8}),
-    "tiny": ("tiny", toy_binary_curve(7), {"hash": "none"}),
-}
+from curvesmith.programs import protocols
+from curvesmith.protocol import CURVE_SLOTS, Operation, Slot, Status
 
 
-def rows(engine, core, depth):
-    """The words in a row of the RAM, the rows of the results, and those of the curve."""
-    results, inputs = core.layout.results, core.layout.inputs
-    if engine == "montgomery":
-        return depth // core.facts["registers"], results, inputs.keys() & CURVE_SLOTS
-    program = core.make_engine.args[-1]
-    if engine == "tiny":
-        return program.machine.words, [program.slots[slot] for slot in results], []
-    reads = [program.words[program.slot_entries[slot]] for slot in results]
-    return 1, [row for word in reads for name, row in word.items() if name.endswith("_row")], []
+def short_program(t):
+    """A refusal, a routine, and two results."""
+    to_field = getattr(t, "to_field", partial(t.emit, "move", Domain.FIELD))
+    x, y = (to_field(t.operand(slot)) for slot in (Slot.X, Slot.Y))
+    t.require(t.is_zero(t.operand(Slot.X)), Status.BAD_POINT)
+    (product,) = t.function("product", lambda a, b: [a * b], x, y)
+    t.finish(product + x, product + y)
 
 
-def wipe_holds(holds, engine, damage=lambda text: text):
-    design, curve, settings = CORES[engine]
-    core = registry.build(registry.resolve(design, curve, settings | {"ops": "mul"}))
+@pytest.fixture
+def build(monkeypatch):
+    monkeypatch.setitem(protocols._PROTOCOLS, Operation.MUL, short_program)
+    return lambda design, curve, **settings: registry.build(
+        registry.resolve(design, curve, settings | {"ops": "mul"})
+    )
+
+
+def defines(**macros):
+    return "".join(f"`define {name} {value}\n" for name, value in macros.items())
+
+
+def is_in(rows, size=1):
+    return f"({' || '.join(f'watched / {size} == {row:d}' for row in rows) or 0})"
+
+
+def whole_core_wipes(holds, core, is_result, enable, address):
     rtl = convert(core.top())
-    rtl = replace(rtl, modules={name: damage(text) for name, text in rtl.modules.items()})
     (ram,) = (signal for signal in state_signals(rtl) if signal.module in rtl.rams and signal.depth)
-    size, results, kept = rows(engine, core, ram.depth)
-    enable, address = ("write_words", "write_row") if engine == "wide" else ("write", "address")
-
-    def is_in(rows):
-        return " || ".join(f"watched / {size} == {row:d}" for row in rows) or "0"
-
-    macros = {
-        "ADDRESS_BITS": (ram.depth - 1).bit_length(),
-        "DATA_BITS": ram.width,
-        "RAM_PORTS": f".ram_{enable}(stores), .ram_{address}(address), .ram_write_data(data)",
-        "IS_CURVE": f"({is_in(kept)})",
-        "IS_RESULT": f"({is_in(results)})",
-    }
+    header = defines(
+        ADDRESS_BITS=(ram.depth - 1).bit_length(),
+        DEPTH=ram.depth,
+        DATA_BITS=ram.width,
+        RAM_PORTS=f".ram_{enable}(stores), .ram_{address}(address), .ram_write_data(data)",
+        IS_RESULT=is_result,
+    )
     cut = f"setattr -mod -set keep_hierarchy 1 {ram.module}; flatten; cd dut; "
     cut += f"rename {ram.path.rpartition('.')[0]} ram; cd; expose -evert -sep _ dut/ram"
-    header = "".join(f"`define {name} {value}\n" for name, value in macros.items())
     return holds(rtl, "wipe.sv", "WIPE", cut, header)
 
 
-@pytest.mark.parametrize("engine", CORES)
-def test_done_follows_the_wipe(holds, engine):
-    assert wipe_holds(holds, engine)
+@pytest.mark.parametrize("broken", [False, True])
+def test_the_wide_engine(holds, build, broken, monkeypatch):
+    emit = _Assembler.emit
+
+    def emit_with_a_row_left_out(self, words, label=None, *more, **fields):
+        return emit(self, words[1:] if label == ("wipe", 2) else words, label, *more, **fields)
+
+    if broken:
+        monkeypatch.setattr(_Assembler, "emit", emit_with_a_row_left_out)
+    core = build("digit-serial", toy_binary_curve(7), digit=2)
+    code = core.make_engine.args[-1]
+    reads = [code.words[code.slot_entries[slot]] for slot in core.layout.results]
+    rows = [row for word in reads for name, row in word.items() if name.endswith("_row")]
+    assert whole_core_wipes(holds, core, is_in(rows), "write_words", "write_row") != broken
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_the_tiny_engine(holds, build, broken, monkeypatch):
+    wipe = firmware._wipe
+    if broken:
+        monkeypatch.setattr(firmware, "_wipe", lambda slots, *more: wipe(slots - 1, *more))
+    core = build("tiny", toy_binary_curve(7))
+    image = core.make_engine.args[0]
+    is_result = is_in([image.slots[slot] for slot in core.layout.results], image.machine.words)
+    assert whole_core_wipes(holds, core, is_result, "write", "address") != broken
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_the_montgomery_sequencer(holds, build, broken):
+    core = build("compact", toy_prime_curve(31), word=8)
+    program = core.make_engine.args[-1]
+    fields = [program.format.layout.from_bits(word) for word in program.words]
+    stored = {each.first for each in fields if each.opcode == isa.Opcode.STORE}
+    if broken:
+        program = replace(program, words=(*program.words[:-2], isa.Opcode.HALT))
+    header = defines(
+        WIDTH=program.width,
+        STORE=int(isa.Opcode.STORE),
+        JUMP=int(isa.Opcode.JUMP),
+        IS_USED=is_in(stored | core.layout.inputs.keys()),
+        IS_CURVE=is_in(core.layout.inputs.keys() & CURVE_SLOTS),
+        IS_RESULT=is_in(core.layout.results),
+    )
+    assert holds(convert(Sequencer(program)), "montgomery.sv", "WIPE", header=header) != broken

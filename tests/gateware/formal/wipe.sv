@@ -1,6 +1,6 @@
 // A whole core, program included, under any host. Its RAM is cut out and reads as anything.
-// When the core shows itself idle, each word that it had stored has been overwritten with zero,
-// unless it is part of the curve, or a result after a success.
+// When the core shows itself idle, zero is the last thing stored in each word, unless it is a
+// result after a success.
 module properties (
   input clk, rst, valid, write,
   input [13:0] addr,
@@ -16,7 +16,7 @@ module properties (
 
   // It starts at any value, so the proof covers every word.
   reg [`ADDRESS_BITS-1:0] watched;
-  reg was_reset = 0, is_dirty = 0, has_operands = 0, waited = 0;
+  reg was_reset = 0, is_dirty = 1, has_operands = 0, waited = 0;
   reg [46:0] request;
   wire writes = valid && write && !error;
   always @(posedge clk) begin
@@ -31,8 +31,9 @@ module properties (
   wire shows_idle = ready && !write && addr[13:2] == STATUS && !rdata[0];
   always @* begin
     if (!was_reset) assume (rst);
+    assume (watched < `DEPTH);
     if (waited && !rst) assume (valid && request == {write, addr, wdata});
     if (was_reset && !rst && shows_idle && !has_operands && is_dirty)
-      assert (`IS_CURVE || `IS_RESULT && rdata[7:4] == OK);
+      assert (`IS_RESULT && rdata[7:4] == OK);
   end
 endmodule

@@ -1,0 +1,264 @@
+#include "curvesmith_driver.h"
+
+#include "curvesmith_curves.h"
+
+typedef curvesmith_context context;
+typedef curvesmith_status status;
+
+#define TRY(call)                                       \
+    do {                                                \
+        status outcome = (call);                        \
+        if (outcome != CURVESMITH_OK) return outcome;   \
+    } while (0)
+
+static const uint8_t input_words[CURVESMITH_SLOT_COUNT] = CURVESMITH_INPUT_WORDS;
+static const uint8_t result_words[CURVESMITH_SLOT_COUNT] = CURVESMITH_RESULT_WORDS;
+
+/* Volatile, so that the stores outlive the optimiser. */
+static void wipe(void *buffer, size_t size) {
+    volatile uint8_t *bytes = (volatile uint8_t *)buffer;
+    while (bytes && size) bytes[--size] = 0;
+}
+
+static curvesmith_operand operand(uint32_t slot, const uint8_t *bytes, size_t size) {
+    curvesmith_operand made;
+    made.slot = slot;
+    made.bytes = bytes;
+    made.size = size;
+    return made;
+}
+
+/* ---- Registers ---- */
+
+static status get(context *core, uint32_t offset, uint32_t *word) {
+    return core->read(core->user, offset, word) ? CURVESMITH_BUS_ERROR : CURVESMITH_OK;
+}
+
+static status put(context *core, uint32_t offset, uint32_t word) {
+    return core->write(core->user, offset, word) ? CURVESMITH_BUS_ERROR : CURVESMITH_OK;
+}
+
+static status draw(context *core, uint8_t *bytes, size_t size) {
+    int failed = !core->random || core->random(core->user, bytes, size);
+    return failed ? CURVESMITH_NO_RANDOMNESS : CURVESMITH_OK;
+}
+
+/* Writes every word of the slot, so that nothing older shows through a short operand. */
+static status put_operand(context *core, const curvesmith_operand *operand) {
+    size_t left = operand->size;
+    for (uint32_t index = 0; index < input_words[operand->slot]; index++) {
+        uint32_t word = 0;
+        for (unsigned shift = 0; shift < 32 && left; shift += 8)
+            word |= (uint32_t)operand->bytes[--left] << shift;
+        TRY(put(core, CURVESMITH_OPERAND(operand->slot, index), word));
+    }
+    return CURVESMITH_OK;
+}
+
+static status get_result(context *core, uint32_t slot, uint8_t *bytes, size_t size) {
+    status result = CURVESMITH_OK;
+    uint32_t word;
+    for (uint32_t index = 0; size && result == CURVESMITH_OK; index++) {
+        word = 0;
+        if (index < result_words[slot]) result = get(core, CURVESMITH_OPERAND(slot, index), &word);
+        for (unsigned shift = 0; shift < 32 && size; shift += 8)
+            bytes[--size] = (uint8_t)(word >> shift);
+    }
+    wipe(&word, sizeof word);
+    return result;
+}
+
+/* ---- One command ---- */
+
+static status feed(context *core) {
+    uint32_t word;
+    status result = draw(core, (uint8_t *)&word, sizeof word);
+    if (result == CURVESMITH_OK) result = put(core, CURVESMITH_REG_STREAM, word);
+    wipe(&word, sizeof word);
+    return result;
+}
+
+/* One look at the core, which is fed if it asks. */
+static status attend(context *core, uint32_t *state) {
+    TRY(get(core, CURVESMITH_REG_STATUS, state));
+    if (*state & CURVESMITH_STATUS_HUNGRY_MASK) TRY(feed(core));
+    return *state & CURVESMITH_STATUS_BUSY_MASK ? CURVESMITH_BUSY : CURVESMITH_OK;
+}
+
+static status await(context *core, uint32_t polls, uint32_t *state) {
+    for (polls = polls ? polls : CURVESMITH_CYCLE_LIMIT; polls; polls--) {
+        status result = attend(core, state);
+        if (result != CURVESMITH_BUSY) return result;
+        if (core->idle && !(*state & CURVESMITH_STATUS_HUNGRY_MASK)) core->idle(core->user);
+    }
+    return CURVESMITH_TIMEOUT;
+}
+
+/* The wipe is short, and gets the full limit even where the caller has set a small one. */
+static status clear(context *core) {
+    uint32_t state;
+    core->started = 0;
+    TRY(put(core, CURVESMITH_REG_CONTROL, CURVESMITH_CONTROL_ABORT_MASK));
+    TRY(await(core, 0, &state));
+    return put(core, CURVESMITH_REG_CONTROL, CURVESMITH_CONTROL_ACKNOWLEDGE_MASK);
+}
+
+static int has_command(uint32_t command) {
+    return command < 32 && (CURVESMITH_COMMANDS >> command & 1);
+}
+
+static status check_ready(const context *core, uint32_t command) {
+    if (!core->identified) return CURVESMITH_WRONG_CORE;
+    if (core->started) return CURVESMITH_BUSY;
+    return has_command(command) ? CURVESMITH_OK : CURVESMITH_UNSUPPORTED;
+}
+
+static status begin(context *core, uint32_t command, const curvesmith_operand *operands,
+                    size_t count) {
+    uint32_t state;
+    for (size_t i = 0; i < count; i++) {
+        if (!operands || !operands[i].bytes || operands[i].slot >= CURVESMITH_SLOT_COUNT ||
+            !input_words[operands[i].slot] || operands[i].size > 4u * input_words[operands[i].slot])
+            return CURVESMITH_BAD_ARGUMENT;
+    }
+    status result = await(core, 0, &state); /* A reset starts a wipe. */
+    for (size_t i = 0; i < count && result == CURVESMITH_OK; i++)
+        result = put_operand(core, &operands[i]);
+    if (result == CURVESMITH_OK) result = put(core, CURVESMITH_REG_COMMAND, command);
+    if (result == CURVESMITH_OK) core->started = 1;
+    else clear(core);
+    return result;
+}
+
+static void expect(context *core, int is_point, size_t count, size_t bytes) {
+    core->is_point = (uint8_t)is_point;
+    core->first_result = CURVESMITH_SLOT_RESULT0;
+    core->result_count = count;
+    core->result_bytes = bytes;
+}
+
+static int fits_output(const context *core, const uint8_t *output, size_t size) {
+    return size == core->is_point + core->result_count * core->result_bytes && (output || !size);
+}
+
+static status collect(context *core, uint8_t *output) {
+    uint32_t state;
+    TRY(await(core, core->poll_limit, &state));
+    TRY(get(core, CURVESMITH_REG_CYCLES, &core->cycles));
+    uint32_t code = (state & CURVESMITH_STATUS_CODE_MASK) >> CURVESMITH_STATUS_CODE_SHIFT;
+    if (code == CURVESMITH_CODE_NONE) return CURVESMITH_ABORTED; /* It was reset. */
+    if (code != CURVESMITH_CODE_OK) return (status)code;
+    if (core->is_point) *output++ = 0x04;
+    for (uint32_t i = 0; i < core->result_count; i++, output += core->result_bytes)
+        TRY(get_result(core, core->first_result + i, output, core->result_bytes));
+    return CURVESMITH_OK;
+}
+
+/* Whatever happened, the core ends wiped: a shared secret is a result too. */
+static status end(context *core, uint8_t *output) {
+    status result = collect(core, output), cleared = clear(core);
+    return result == CURVESMITH_OK ? cleared : result;
+}
+
+/* The second half of a blocking call, given the outcome of the first. */
+static status complete(context *core, status begun, uint8_t *output, size_t size) {
+    TRY(begun);
+    if (fits_output(core, output, size)) return end(core, output);
+    clear(core);
+    return CURVESMITH_BAD_ARGUMENT;
+}
+
+static status begin_raw(context *core, uint32_t command, const curvesmith_operand *operands,
+                        size_t operand_count, size_t result_count, size_t output_size) {
+    TRY(check_ready(core, command));
+    if (result_count > CURVESMITH_RESULT_COUNT) return CURVESMITH_BAD_ARGUMENT;
+    if (result_count ? output_size % result_count : output_size) return CURVESMITH_BAD_ARGUMENT;
+    expect(core, 0, result_count, result_count ? output_size / result_count : 0);
+    return begin(core, command, operands, operand_count);
+}
+
+static status load(context *core, const curvesmith_curve *curve) {
+    if (has_command(CURVESMITH_COMMAND_LOAD_CURVE)) {
+        TRY(check_ready(core, CURVESMITH_COMMAND_LOAD_CURVE));
+        if (!curve) return CURVESMITH_BAD_ARGUMENT;
+        core->curve = NULL;
+        expect(core, 0, 0, 0);
+        TRY(begin(core, CURVESMITH_COMMAND_LOAD_CURVE, curve->image, curve->image_count));
+        TRY(end(core, NULL));
+    } else if (curve != CURVESMITH_OWN_CURVE) {
+        return CURVESMITH_UNSUPPORTED;
+    }
+    core->curve = curve;
+    return CURVESMITH_OK;
+}
+
+/* Nothing is written to a device until it has shown itself to be this core. */
+static status identify(context *core) {
+    uint32_t word;
+    core->identified = 0;
+    if (!core->read || !core->write) return CURVESMITH_BAD_ARGUMENT;
+    TRY(get(core, CURVESMITH_REG_ID, &word));
+    if (word != CURVESMITH_ID) return CURVESMITH_WRONG_CORE;
+    TRY(get(core, CURVESMITH_REG_BUILD, &word));
+    if (word != CURVESMITH_BUILD) return CURVESMITH_WRONG_CORE;
+    core->identified = 1;
+    TRY(clear(core));
+    return load(core, CURVESMITH_OWN_CURVE);
+}
+
+/* ---- The calls. Each is `enter`, a function above, and `leave`. ---- */
+
+static void enter(context *core) {
+    if (core->lock) core->lock(core->user);
+}
+
+static status leave(context *core, status result, uint8_t *output, size_t size) {
+    if (result != CURVESMITH_OK) wipe(output, size);
+    if (core->unlock) core->unlock(core->user);
+    return result;
+}
+
+status curvesmith_init(context *core) {
+    enter(core);
+    return leave(core, identify(core), NULL, 0);
+}
+
+status curvesmith_abort(context *core) {
+    enter(core);
+    return leave(core, core->identified ? clear(core) : CURVESMITH_WRONG_CORE, NULL, 0);
+}
+
+status curvesmith_enable_interrupt(context *core, int enable) {
+    uint32_t word = enable ? CURVESMITH_INTERRUPT_ENABLE_MASK : 0;
+    enter(core);
+    if (!core->identified) return leave(core, CURVESMITH_WRONG_CORE, NULL, 0);
+    return leave(core, put(core, CURVESMITH_REG_INTERRUPT, word), NULL, 0);
+}
+
+status curvesmith_poll(context *core) {
+    uint32_t state;
+    enter(core);
+    status result = core->started ? attend(core, &state) : CURVESMITH_ABORTED;
+    if (core->started && result != CURVESMITH_OK && result != CURVESMITH_BUSY) clear(core);
+    return leave(core, result, NULL, 0);
+}
+
+status curvesmith_finish(context *core, uint8_t *output, size_t size) {
+    enter(core);
+    status begun = core->started ? CURVESMITH_OK : CURVESMITH_ABORTED;
+    return leave(core, complete(core, begun, output, size), output, size);
+}
+
+status curvesmith_start(context *core, uint32_t command, const curvesmith_operand *operands,
+                        size_t operand_count, size_t result_count, size_t size) {
+    enter(core);
+    status begun = begin_raw(core, command, operands, operand_count, result_count, size);
+    return leave(core, begun, NULL, 0);
+}
+
+status curvesmith_execute(context *core, uint32_t command, const curvesmith_operand *operands,
+                          size_t operand_count, size_t result_count, uint8_t *output, size_t size) {
+    enter(core);
+    status begun = begin_raw(core, command, operands, operand_count, result_count, size);
+    return leave(core, complete(core, begun, output, size), output, size);
+}
