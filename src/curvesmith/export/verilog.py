@@ -14,17 +14,17 @@ from amaranth.lib import wiring
 from curvesmith.designs.packaging import DEFAULT_PREFIX
 from curvesmith.export.writer import write_module
 from curvesmith.gateware.block import Block, Role
-from curvesmith.tools.yosys import cached_yosys
+from curvesmith.tools.yosys import ALL_BUT_WIDE_MASKS, cached_yosys
 
 _SCRIPT = """\
 read_rtlil design.il
 setattr -mod -set keep_hierarchy 1 {blocks}
 hierarchy -top {top}
-proc -norom
+proc -norom -noopt
 flatten -noscopeinfo
 delete t:$print t:$check
 attrmap -remove init
-opt_expr -keepdc -noclkinv
+opt_expr -keepdc -noclkinv {foldable}
 pmuxtree
 opt_merge t:$*dff t:$mem* %u t:$* %D
 opt_clean
@@ -144,7 +144,7 @@ def convert(block: Block, prefix: str = DEFAULT_PREFIX, *, async_reset: bool = F
     library = _Library(prefix, async_reset)
     block._MustUse__used = True
     top = library.add(block)
-    script = _SCRIPT.format(top=top, blocks=" ".join(library.modules))
+    script = _SCRIPT.format(top=top, blocks=" ".join(library.modules), foldable=ALL_BUT_WIDE_MASKS)
     source = "".join(module.rtlil for module in library.modules.values())
     folder = cached_yosys(script, {"design.il": source})
     netlists = json.loads((folder / "design.json").read_text())["modules"]

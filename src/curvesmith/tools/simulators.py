@@ -28,13 +28,13 @@ _CXXRTL_SCRIPT = """\
 read_verilog {files}
 hierarchy -top {top}
 rename -top top
-proc
+proc -noopt
 flatten
-opt_expr -keepdc
+opt_expr -keepdc {foldable}
 opt_clean
 splitnets -driver
 opt_clean {purge}
-write_cxxrtl -g{debug} model.cc
+write_cxxrtl -noproc -g{debug} model.cc
 """
 
 
@@ -119,7 +119,11 @@ def _build_cxxrtl(files: Mapping[str, str], top: str, harness: str, debug: int) 
     """`debug` is 0, or 3 to find registers by name, or 4 for a waveform."""
     trace = debug == 4
     script = _CXXRTL_SCRIPT.format(
-        files=" ".join(files), top=top, debug=debug, purge="" if debug else "-purge"
+        files=" ".join(files),
+        top=top,
+        foldable=yosys.ALL_BUT_WIDE_MASKS,
+        debug=debug,
+        purge="" if debug else "-purge",
     )
     flags = [*_COMMON_FLAGS, "-O2", "-g0", "-DNDEBUG", "-DCXXRTL_NDEBUG", f"-DTRACE={int(trace)}"]
 

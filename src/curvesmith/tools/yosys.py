@@ -11,6 +11,10 @@ from curvesmith.tools.process import progress, run_tool, write_files
 
 _CHILD = "from pyosys import libyosys as y; y.run_pass('script script.ys', y.Design())"
 
+ALL_BUT_WIDE_MASKS = "t:$and r:Y_WIDTH>64 %i %n"
+"""A selection for `opt_expr`, which would turn a squarer's masks into a thousand single bits.
+CXXRTL's output for those takes over ten minutes to compile. A plain `proc` runs it too."""
+
 
 def share_folder() -> Path:
     spec = util.find_spec("pyosys")
