@@ -64,6 +64,11 @@ def test_sm2_signatures_pass_both_ways(cli, openssl, keys):
     assert cli(f"{run} sm2_verify message --pub key.pub --sig theirs.sig").status == 0
 
 
+def test_a_core_hashes_with_its_own_hash_by_default(cli, keys):
+    keys("P-192")
+    assert cli("run tiny hash message --json").json["digest"] == hashlib.sha1(MESSAGE).hexdigest()
+
+
 def test_der_keys_compressed_points_and_raw_signatures(cli, openssl, keys, tmp_path):
     keys("B-163")
     openssl("ec -in key.pem -outform DER -out key.der")
@@ -106,6 +111,8 @@ def test_a_waveform_is_private(cli, tmp_path):
         ("sign message --key key.pem --hash md4", "md4"),
         ("sign message --key key.pem -o key.pub", "already exists"),
         ("sm2_sign message --key key.pem", "not built"),
+        ("keygen -o -", "must be a file"),
+        ("sign message --key key.pem --raw", "needs that"),
         ("keygen -o key.pem", "already exists"),
         ("keygen -o new.pem --pub new.pem", "same name"),
         ("keygen -o absent/new.pem", "no folder"),

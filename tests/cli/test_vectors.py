@@ -51,3 +51,22 @@ def test_check_reads_a_key_pair_file_of_nist(cli, tmp_path):
 def test_check_never_passes_a_file_that_it_could_not_run(cli, tmp_path, text, cause):
     (tmp_path / "vectors").write_text(text)
     assert cause in cli("check digit-serial vectors").error
+
+
+def test_check_takes_lines_of_requests_with_their_replies(cli, tmp_path):
+    records = [
+        GOOD | {"op": "mul"},
+        {"op": "mul", "k": "0", "status": "bad_scalar"},
+        {"op": "validate", "qx": QX, "qy": QY},
+        {"op": "sign", "d": "9", "digest": "ab" * 20, "qx": QX, "qy": QY, "r": "1", "s": "1"},
+    ]
+    (tmp_path / "v.jsonl").write_text("\n".join(map(json.dumps, records)))
+    tally = cli("check digit-serial v.jsonl --json").json
+    assert (tally["passed"], tally["failures"]) == (3, ["v.jsonl, record 4: sign: wrong r and s"])
+
+
+def test_a_digest_may_lose_or_gain_zeros_if_its_hash_is_named(simulated):
+    device = simulated("digit-serial B-163")
+    request = {"op": "sign", "d": "5", "hash": "sha256"}
+    replies = [device.request(request | {"digest": "00" * n + "9b" * 31}) for n in range(3)]
+    assert replies[0]["status"] == "ok" and replies[0] == replies[1] == replies[2]

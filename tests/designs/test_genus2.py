@@ -80,7 +80,7 @@ def test_all_pairs_of_divisors(curve, settings):
         (GF128, "countermeasures=all"),
         *(full(GF128, f"{settings} countermeasures=all") for settings in FAMILY[::3]),
         full(GF128_AS_IN_PAPER, "type=1 method=binary formulas=paper"),
-        *(full(GF128, settings) for settings in (*FAMILY, "", "type=1")),
+        *(full(GF128, settings) for settings in (*FAMILY, "", "type=1", "type=2")),
     ],
     ids=lambda value: getattr(value, "name", value),
 )
@@ -93,6 +93,20 @@ def test_multiples_on_a_small_curve(curve, settings):
             assert genus2.mul(device, k, a).results == curve.multiply(k, a), (k, a)
     assert genus2.mul(device, 1 << 14).status == Status.BAD_SCALAR
     assert genus2.mul(device, 1, curve.base._replace(v0=curve.base.v0 | 128))[0] == Status.BAD_POINT
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, "type=1", "type=2", "type=3"])
+@pytest.mark.parametrize("coordinates", ["affine", "projective"])
+@pytest.mark.parametrize("countermeasures", ["none", "all"])
+def test_every_combination_compiles(shape, coordinates, countermeasures):
+    core = build(GF128, f"{shape} coordinates={coordinates} countermeasures={countermeasures}")
+    assert Operation.MUL in core.layout.operations
+
+
+def test_a_curve_of_another_form_is_refused():
+    for part in ({"f4": "1"}, {"h": "x^2+x+1"}):
+        with pytest.raises(InputError, match="must be y"):
+            genus2_from_record({"poly": 0x83, "f1": 3, "f0": 1} | part, "toy")
 
 
 def test_the_comb_keeps_its_table_until_the_base_changes():

@@ -13,10 +13,11 @@ import pytest
 
 from curvesmith.arith import signatures
 from curvesmith.arith.catalogue import CURVES, find_curve
+from curvesmith.arith.fields import carryless_product
 from curvesmith.arith.named_curves import plain_name
 from curvesmith.arith.toy import affine_points, toy_binary_curve, toy_prime_curve
 from curvesmith.designs import registry
-from curvesmith.errors import InputError
+from curvesmith.errors import InputError, ToolError
 from curvesmith.export.store import compiled, native_rtl
 from curvesmith.measure import workload
 from curvesmith.protocol import Operation, Slot, Status
@@ -206,6 +207,24 @@ def test_the_example_routine(curve):
     reply = device.request({"op": "user", "k": "2", "x": "3", "y": "1"})
     assert int(reply["result0"], 16) == 7
     assert device.mul(2).results == device.curve.multiply(2, device.curve.base)
+
+
+@pytest.mark.parametrize("curve", [BINARY_TOY, full("c2tnb191v1"), full("B-163")])
+def test_a_routine_can_reduce_a_binary_product(curve, tmp_path):
+    source = tmp_path / "product.s"
+    source.write_text("main: call field_mul t0, k, x\njump field_reduce result0, t0, aligner\n")
+    device, rng = device_for(curve, f"ops=validate routine={source}"), random.Random(4)
+    field = device.curve.field
+    for k, x in ([rng.randrange(field.size) for _ in "kx"] for _ in range(20)):
+        assert device.user(k, x).results[0] == field.reduce(carryless_product(k, x))
+
+
+def test_a_routine_that_asks_for_words_for_ever_is_an_error(tmp_path):
+    (tmp_path / "greedy.s").write_text("main: receive t0[0]\njump main\n")
+    device = device_for(BINARY_TOY, f"ops=validate routine={tmp_path / 'greedy.s'}")
+    device.core = replace(device.core, cycle_limit=10_000)
+    with pytest.raises(ToolError, match="did not finish"):
+        device.user()
 
 
 def test_a_routine_travels_with_its_core(cli, tmp_path):

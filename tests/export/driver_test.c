@@ -212,8 +212,11 @@ static void test_start_poll_finish(void) {
     EXPECT(BUSY, start_sign(first));
     EXPECT(BUSY, verify(first, first->signature.data));
     CHECK(!the.irq(the.model));
-    while (curvesmith_poll(core) == CURVESMITH_BUSY) idle_hook(&the);
-    CHECK(the.irq(the.model));
+    for (uint32_t waited = 0; !the.irq(the.model); waited += 100) {
+        CHECK(waited <= CURVESMITH_CYCLE_LIMIT);
+        the.tick(the.model, 100);
+    }
+    EXPECT(OK, curvesmith_poll(core));
     EXPECT(OK, curvesmith_finish(core, signature, first->signature.size));
     CHECK(holds(signature, first->signature) && !the.irq(the.model));
     EXPECT(ABORTED, curvesmith_finish(core, NULL, 0)); /* It must not look like a good verify. */

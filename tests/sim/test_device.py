@@ -49,3 +49,13 @@ def test_keygen_takes_the_ladder_where_mul_does_not(simulated):
         _, (d, *public), cycles = device.keygen()
         assert tuple(public) == device.curve.multiply(d, device.curve.base)
         assert cycles == device.core.cycles[Operation.SECRET_MUL]
+
+
+def test_curves_by_name_and_calls_of_the_wrong_family(simulated):
+    device = simulated("fast P-256")
+    device.load_curve("sm2")
+    assert device.curve.name == "SM2" and device.mul(1).results == device.curve.base
+    with pytest.raises(InputError, match="no operation on a prime curve"):
+        device.mul_divisor(5)
+    with pytest.raises(InputError, match="no operation on a genus-2 curve"):
+        simulated("genus2 g113-a").keygen()

@@ -81,6 +81,10 @@ def _derived_base(curve: Genus2Curve) -> Divisor:
 
 def genus2_from_record(record: Mapping[str, Any], name: str) -> Genus2Curve:
     """Return the validated curve of a record. Without a `base`, one is derived."""
+    equation_parts = {"f5": 1, "f4": 0, "h2": 0, "h1": 1, "h0": 0}
+    is_other = any(_number(record.get(k, v), k) != v for k, v in equation_parts.items())
+    if is_other or str(record.get("h", "x")).strip().lower() != "x":
+        raise InputError("a genus-2 curve must be y^2 + xy = x^5 + f3 x^3 + f2 x^2 + f1 x + f0")
     curve = _unchecked(record, name)
     if max(curve.coefficients) >= curve.field.size:
         raise InputError("a coefficient of the curve is not in the field")

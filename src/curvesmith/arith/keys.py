@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from asn1crypto import core, keys, pem, x509
@@ -17,7 +16,14 @@ from curvesmith.arith.encoding import (
     pem_blocks,
     reading,
 )
-from curvesmith.arith.text import FilePath, decode_text, parse_hex, parse_hex_bytes, read_bytes
+from curvesmith.arith.text import (
+    FilePath,
+    decode_text,
+    parse_hex,
+    parse_hex_bytes,
+    read_bytes,
+    write_new_file,
+)
 from curvesmith.errors import InputError
 
 _ENCRYPTED = "the key is encrypted; decrypt it first with `openssl pkey -in KEY -out PLAIN`"
@@ -169,23 +175,6 @@ def encode_public_key(
     encoded = encode_point(curve, point, compressed)
     key = keys.PublicKeyInfo({"algorithm": _algorithm(curve), "public_key": encoded})
     return key.dump() if der else pem.armor("PUBLIC KEY", key.dump())
-
-
-def write_new_file(path: FilePath, data: bytes, mode: int = 0o666) -> None:
-    """Create a file that has `mode` from the start. An existing file is never replaced."""
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-    except FileExistsError:
-        raise InputError(f"{path} already exists; remove it or choose another name") from None
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(data)
-    except OSError as error:
-        with suppress(OSError):
-            os.unlink(path)
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _wants_der(path: FilePath) -> bool:

@@ -1,10 +1,11 @@
-"""Reading users' files and numbers as people really save and type them."""
+"""Users' files and numbers: read as people really save and type them, and never replaced."""
 
 import codecs
 import json
 import os
 import re
 import tomllib
+from contextlib import suppress
 from typing import Any
 
 from curvesmith.errors import InputError
@@ -26,6 +27,34 @@ def read_bytes(path: FilePath, limit: int = DEFAULT_LIMIT) -> bytes:
     if len(data) > limit:
         raise InputError(f"{os.fspath(path)} is larger than the limit of {limit:,} bytes")
     return data
+
+
+def check_new_file(path: FilePath) -> None:
+    """Refuse a name that `write_new_file` would, ahead of any long work."""
+    name = os.fspath(path)
+    if name == "-":
+        raise InputError("an output must be a file, not -")
+    if os.path.lexists(name):
+        raise InputError(f"{name} already exists; remove it or choose another name")
+    if not os.path.isdir(folder := os.path.dirname(name) or "."):
+        raise InputError(f"cannot write {name}: there is no folder {folder}")
+
+
+def write_new_file(path: FilePath, data: bytes, mode: int = 0o666) -> None:
+    """Create a file that has `mode` from the start. An existing file is never replaced."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    except FileExistsError:
+        raise InputError(f"{path} already exists; remove it or choose another name") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    try:
+        with open(descriptor, "wb") as stream:
+            stream.write(data)
+    except OSError as error:
+        with suppress(OSError):
+            os.unlink(path)
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def decode_text(data: bytes) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from curvesmith.arith.text import read_text
+from curvesmith.arith.text import check_new_file, read_text, write_new_file
 from curvesmith.cli import common
 from curvesmith.designs.files import parse_assignments
 from curvesmith.designs.units import UNITS
@@ -117,13 +117,6 @@ def _show(figures: Figures) -> None:
         print(f"\n{note}")
 
 
-def _write(path: Path, data: bytes) -> None:
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-
 def report(
     design: Annotated[
         str,
@@ -163,6 +156,8 @@ def report(
         raise InputError("--bitstream needs the target ice40, and --pins needs --bitstream")
     if netlist and options.target != "asic":
         raise InputError("--netlist needs the target asic")
+    for output in filter(None, (bitstream, netlist)):
+        check_new_file(output)
     pin_text = read_text(pins) if pins else ""
     packaging = {name: value for name, value in (("bus", bus), ("reset", reset)) if value}
     task = Subject(design, curve, parse_assignments(settings or []) | packaging).task(options)
@@ -176,6 +171,6 @@ def report(
     else:
         _show(figures)
     if bitstream:
-        _write(bitstream, task.bitstream(pin_text))
+        write_new_file(bitstream, task.bitstream(pin_text))
     if netlist:
-        _write(netlist, task.mapped_verilog().encode())
+        write_new_file(netlist, task.mapped_verilog().encode())

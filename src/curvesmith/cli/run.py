@@ -45,7 +45,9 @@ def run(
     hash: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: sha256, or sm3 for SM2.")
     ] = None,
-    id: Annotated[str | None, typer.Option(metavar="TEXT", help="The SM2 identity.")] = None,
+    id: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="SM2 identity; default 1234567812345678.")
+    ] = None,
     cofactor: Annotated[bool, typer.Option("--cofactor", help="Cofactor ECDH.")] = False,
     raw: Annotated[bool, typer.Option("--raw", help="Write r || s in place of DER.")] = False,
     as_json: common.JsonOption = False,

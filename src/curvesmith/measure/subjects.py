@@ -7,6 +7,7 @@ from typing import Any
 from curvesmith.designs.core import Spec
 from curvesmith.designs.files import choose
 from curvesmith.designs.packaging import Packaging
+from curvesmith.designs.settings import Choice
 from curvesmith.designs.units import UNITS
 from curvesmith.errors import InputError
 from curvesmith.export.store import compiled, packaged_rtl
@@ -77,7 +78,10 @@ class Subject:
             options = replace(options, liberty=find_library(options.liberty))
         if (name := self.design.strip().lower().replace("_", "-")) in UNITS:
             return Task(units.choose_unit(name, self.curve, self.settings), Packaging(), options)
-        return Task(*choose(self.design, self.curve, self.settings), options)
+        spec, packaging = choose(self.design, self.curve, self.settings)
+        if options and options.op:
+            Choice("op", spec.names("ops"), "").parse(options.op)
+        return Task(spec, packaging, options)
 
 
 def pick(figures: Figures, path: str) -> Any:

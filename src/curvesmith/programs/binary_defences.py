@@ -39,9 +39,6 @@ class DefendedBinaryTracer(BinaryCurveTracer):
 
     # Checks
 
-    def confirm_same(self, left: Value, right: Value) -> None:
-        self.confirm(self.is_zero(self.as_element(left) + self.as_element(right)))
-
     def confirm_point(self, x: Value, y: Value) -> None:
         point = self.as_element(x), self.as_element(y)
         self.confirm(self.is_zero(formulas.curve_defect(*point, self.curve.a, self.curve.b)))

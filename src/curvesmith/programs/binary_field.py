@@ -5,10 +5,10 @@ from itertools import pairwise
 from curvesmith.arith.chains import star_chain
 from curvesmith.arith.fields import BinaryField
 from curvesmith.compiler.ir import Domain, Value
-from curvesmith.compiler.tracer import Tracer
+from curvesmith.programs.countermeasures import DefendedTracer
 
 
-class BinaryFieldTracer(Tracer):
+class BinaryFieldTracer(DefendedTracer):
     """Adds the instructions `square_times` and `trace`, and folds constants."""
 
     def __init__(self, field: BinaryField) -> None:
@@ -18,6 +18,9 @@ class BinaryFieldTracer(Tracer):
     def fits(self, operand: Value) -> Value:
         """Whether an operand register holds a number below 2^m."""
         raise NotImplementedError
+
+    def confirm_same(self, left: Value, right: Value) -> None:
+        self.confirm(self.is_zero(self.as_element(left) + self.as_element(right)))
 
     def as_element(self, operand: Value) -> Value:
         return self.emit("move", Domain.FIELD, operand)

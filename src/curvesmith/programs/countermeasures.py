@@ -4,7 +4,8 @@ Randomness and the copies of operands are slots that the guard (gateware/engines
 before a command starts, so an engine treats them as it does any other operand.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 
 from curvesmith.compiler.ir import Domain, Value
@@ -76,7 +77,7 @@ class DefendedTracer(Tracer):
         self.require(self.declassify(bit), Status.FAULT)
 
     def confirm_same(self, left: Value, right: Value) -> None:
-        """Ends with `FAULT` unless two integers are equal. `DUPLICATION` needs it."""
+        """Ends with `FAULT` unless two integers are equal."""
         raise NotImplementedError
 
     def confirm_operands(self, *slots: Slot) -> None:
@@ -85,11 +86,17 @@ class DefendedTracer(Tracer):
             for slot in slots:
                 self.confirm_same(self.operand(slot), self.copy_of(slot))
 
-    def place(self, *results: Value) -> tuple[Value, ...]:
-        """Moves results to where the host will read them, so that the checks see those bits."""
-        registers = tuple(
-            self._once(slot.name, Domain.INTEGER, slot=slot)
-            for slot in RESULT_SLOTS[: len(results)]
-        )
-        self.assign(registers, results)
-        return registers
+    @contextmanager
+    def releasing(self, *values: Value) -> Iterator[tuple[Value, ...]]:
+        """Moves results to where the host will read them, for the checks within, and finishes.
+
+        Those checks work on copies and take long, so the registers are compared once more.
+        """
+        slots = RESULT_SLOTS[: len(values)]
+        results = tuple(self._once(slot.name, Domain.INTEGER, slot=slot) for slot in slots)
+        self.assign(results, values)
+        yield results
+        if Defence.CHECKS in self.defences:
+            for result, value in zip(results, values, strict=True):
+                self.confirm_same(result, value)
+        self.finish(*results)

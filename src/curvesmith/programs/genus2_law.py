@@ -12,7 +12,7 @@ from curvesmith.compiler.ir import Domain, Value
 from curvesmith.formulas import genus2 as formulas
 from curvesmith.formulas.genus2 import Mumford, Point
 from curvesmith.programs.binary_field import BinaryFieldTracer
-from curvesmith.programs.countermeasures import Defence, DefendedTracer
+from curvesmith.programs.countermeasures import Defence
 from curvesmith.protocol import DIVISOR_A, DIVISOR_B, Slot, Status
 
 
@@ -30,7 +30,7 @@ class TracedDivisor(NamedTuple):
         return self.u1, self.u0, self.v1, self.v0
 
 
-class GroupLawTracer(BinaryFieldTracer, DefendedTracer):
+class GroupLawTracer(BinaryFieldTracer):
     """`add_to_total` and `double_total` update `total`."""
 
     def use_curve(self, curve: Genus2Curve) -> None:
@@ -80,13 +80,12 @@ class GroupLawTracer(BinaryFieldTracer, DefendedTracer):
         u2 = self.constant(1)
         if divisor.is_full is not self.yes:
             u2 = self.select(divisor.is_full, u2, self.constant(0))
-        results = self.place(u2, *divisor.coordinates)
-        if Defence.CHECKS in self.defences:
-            u2, *coordinates = map(self.as_element, results)
-            is_full = self.is_zero(u2 + 1)
-            self.confirm(is_full | self.is_zero(u2))
-            self.confirm(self._is_on_curve(TracedDivisor(is_full, *coordinates)))
-        self.finish(*results)
+        with self.releasing(u2, *divisor.coordinates) as results:
+            if Defence.CHECKS in self.defences:
+                u2, *coordinates = map(self.as_element, results)
+                is_full = self.is_zero(u2 + 1)
+                self.confirm(is_full | self.is_zero(u2))
+                self.confirm(self._is_on_curve(TracedDivisor(is_full, *coordinates)))
 
     def set_total(self, coordinates: Mumford) -> None:
         self.assign(self.total, [self.yes, *coordinates])

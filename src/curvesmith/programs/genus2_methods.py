@@ -110,7 +110,7 @@ class MultiplyingTracer(GroupLawTracer, ABC):
         return self.variables(names, self._group.start(divisor))
 
     def _finish_if_generic(self, element: Element, is_started: Value) -> None:
-        with self.when(is_started & self._group.is_generic(element)):
+        with self.when(is_started & self.declassify(self._group.is_generic(element))):
             self.finish_with(TracedDivisor(self.yes, *self._group.to_affine(element)))
 
     def _regular(self, base: TracedDivisor) -> None:

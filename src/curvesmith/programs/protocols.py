@@ -92,11 +92,10 @@ def _secret_multiple(
 
 
 def _release_point(t: CurveTracer, coordinates: Sequence[Value], count: int) -> None:
-    results = t.place(*coordinates[:count])
-    t.confirm_operands(Slot.K)
-    if Defence.CHECKS in t.defences:
-        t.confirm_point(*results, *coordinates[count:])
-    t.finish(*results)
+    with t.releasing(*coordinates[:count]) as results:
+        t.confirm_operands(Slot.K)
+        if Defence.CHECKS in t.defences:
+            t.confirm_point(*results, *coordinates[count:])
 
 
 def mul(t: CurveTracer) -> None:
@@ -135,15 +134,14 @@ def _release_signature(
     residuals: Callable[[Value, Value], Iterable[Value]],
 ) -> None:
     """`residuals` takes r and s, reads the operands afresh, and gives values that must be zero."""
-    results = t.place(*map(t.to_integer, signature))
-    t.confirm_operands(Slot.K, Slot.D, Slot.E)
-    if Defence.CHECKS in t.defences:
-        t.confirm_point(*nonce_point)
-        for result in results:
-            t.confirm(t.is_scalar(result))
-        for residual in residuals(*map(t.to_residue, results)):
-            t.confirm(t.is_zero(residual))
-    t.finish(*results)
+    with t.releasing(*map(t.to_integer, signature)) as results:
+        t.confirm_operands(Slot.K, Slot.D, Slot.E)
+        if Defence.CHECKS in t.defences:
+            t.confirm_point(*nonce_point)
+            for result in results:
+                t.confirm(t.is_scalar(result))
+            for residual in residuals(*map(t.to_residue, results)):
+                t.confirm(t.is_zero(residual))
 
 
 def _accept_if_zero(t: CurveTracer, difference: Value) -> None:

@@ -1,12 +1,15 @@
 """A simulated core, driven through its host port as firmware would drive it."""
 
+import os
 import random
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from curvesmith.arith.catalogue import find_curve
 from curvesmith.arith.curves import Curve
+from curvesmith.arith.text import FilePath
 from curvesmith.designs.core import Core
 from curvesmith.errors import InputError, ToolError
 from curvesmith.export.verilog import Rtl, convert
@@ -16,6 +19,7 @@ from curvesmith.sim.port import Port
 from curvesmith.tools.simulators import build_simulation
 
 _POLLING_SLACK = 1000
+_ANSWER_CYCLES = 32  # The most that the host takes to feed a word, through any bus.
 
 
 class UnsupportedError(InputError):
@@ -93,6 +97,10 @@ class Device(Port):
             name = operation.name.lower().removesuffix("_cofactor")
             raise UnsupportedError(f"{name} is not built into this core")
 
+    def require_family(self, *families: str) -> None:
+        if self.curve.family not in families:
+            raise UnsupportedError(f"that is no operation on a {self.curve.family} curve")
+
     def fits(self, slot: int, value: int) -> bool:
         return 0 <= value < 1 << 32 * self.core.layout.inputs[slot]
 
@@ -120,7 +128,8 @@ class Device(Port):
     def wait(self, stream: Iterable[int] | None = None) -> Status:
         """Wait until the core is idle. It is fed from `stream`, and then from `randomness`."""
         words = iter(stream or ())
-        limit = self.core.cycle_limit + _POLLING_SLACK
+        answering = _ANSWER_CYCLES * self.core.facts.get("random_words", 0)
+        limit = self.core.cycle_limit + answering + _POLLING_SLACK
         deadline = self.time + limit
         mask = reg.BUSY.mask | reg.HUNGRY.mask
         while status := self.poll(reg.STATUS.address, mask, reg.BUSY.mask, deadline - self.time):
@@ -128,10 +137,12 @@ class Device(Port):
                 break
             if (word := next(words, None)) is None:
                 word = next(self.randomness)
-                deadline += 8  # The time that the host takes to answer.
             else:  # A message may have any length, so each of its words restarts the limit.
                 deadline = self.time + limit
             self.write(reg.STREAM.address, word)
+            if self.time > deadline:
+                status = None
+                break
         if status is None:
             raise ToolError(f"the core did not finish within {self.core.cycle_limit:,} cycles")
         try:
@@ -168,8 +179,9 @@ class Device(Port):
         self.write(reg.CONTROL.address, reg.ABORT.mask)
         self.wait()
 
-    def load_curve(self, curve: Curve) -> Outcome:
+    def load_curve(self, curve: Curve | FilePath) -> Outcome:
         """Switch a core that takes curves at run time."""
+        curve = find_curve(curve) if isinstance(curve, str | os.PathLike) else curve
         if self.core.curve_image is None:
             raise UnsupportedError(f"this core is built for {self.curve.name} alone")
         if curve.family != self.curve.family:

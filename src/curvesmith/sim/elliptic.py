@@ -39,6 +39,7 @@ def _digest_number(device: Device, digest: bytes, sm2: bool) -> int:
 
 def mul(device: Device, k: int, point: Pair | None = None) -> Outcome:
     """Multiply a point, by default the base point. The results are x and y."""
+    device.require_family("prime", "binary")
     x, y = point or device.curve.base
     return _run(device, Operation.MUL, k=k, x=x, y=y)
 
@@ -53,6 +54,7 @@ def public_key(device: Device, d: int) -> Outcome:
 
 def keygen(device: Device) -> Outcome:
     """Draw a private key from the system's generator. The results are d, x and y."""
+    device.require_family("prime", "binary")
     d = 1 + secrets.randbelow(device.curve.n - 2)  # SM2 cannot sign with n-1.
     status, point, cycles = public_key(device, d)
     return Outcome(status, (d, *point) if point else (), cycles)

@@ -1,5 +1,6 @@
 """The batch requests of elliptic-curve cores."""
 
+import hashlib
 from functools import partial
 from typing import BinaryIO
 
@@ -10,7 +11,7 @@ from curvesmith.sim import elliptic, processor
 from curvesmith.sim.device import Device, Outcome, UnsupportedError
 from curvesmith.sim.requests import Handler, Reply, Request, reply
 
-_HASH_OF_LENGTH = {20: "sha1", 28: "sha224", 48: "sha384", 64: "sha512"}
+_HASH_OF_LENGTH = {20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 64: "sha512"}
 
 
 def _mul(device: Device, request: Request) -> Reply:
@@ -38,10 +39,16 @@ def _hash(request: Request, default: str | None) -> str:
 
 
 def _given_digest(request: Request) -> bytes:
-    """Its length matters, so leading zeros are kept. An odd number of digits gains one."""
+    """Its length matters. That is as written, or a named hash's if zeros were dropped or added."""
     number = request.number("digest")
     digits = "".join(filter(str.isalnum, request["digest"].lower())).removeprefix("0x")
-    return number.to_bytes((len(digits) + 1) // 2, "big")
+    size = (len(digits) + 1) // 2
+    if "hash" in request:
+        named = hashlib.new(_hash(request, None)).digest_size
+        is_of_shorter_hash = size < named and size in _HASH_OF_LENGTH
+        if number.bit_length() <= 8 * named and not is_of_shorter_hash:
+            size = named
+    return number.to_bytes(size, "big")
 
 
 def _sm2_public_key(device: Device, request: Request) -> tuple[int, int] | Outcome:

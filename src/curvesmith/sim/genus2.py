@@ -12,6 +12,7 @@ from curvesmith.sim.requests import Handler, Reply, Request, reply
 
 
 def _run(device: Device, operation: Operation, *divisors: Divisor, k: int | None = None) -> Outcome:
+    device.require_family("genus-2")
     device.require(operation)
     operands: dict[int, int] = {} if k is None else {Slot.K: k}
     for slots, divisor in zip((DIVISOR_A, DIVISOR_B), divisors, strict=False):

@@ -11,7 +11,7 @@ from curvesmith.arith import keys
 from curvesmith.arith.curves import Curve
 from curvesmith.arith.signature_files import encode_signature, read_signature
 from curvesmith.arith.signatures import hash_name
-from curvesmith.arith.text import parse_hex
+from curvesmith.arith.text import check_new_file, parse_hex, write_new_file
 from curvesmith.designs.core import Spec
 from curvesmith.designs.settings import suggestion
 from curvesmith.errors import InputError
@@ -51,6 +51,8 @@ class Job:
         for name in self._options:
             if name not in OPERATIONS[op].split():
                 raise InputError(f"{op} does not take {_flag(name)}")
+        if "raw" in self._options and "output" not in self._options:
+            raise InputError("--raw is the format of -o, so it needs that")
 
     def _either(self, file: str, *numbers: str) -> tuple[int, ...] | None:
         """The numbers, or None if the file stands in for them."""
@@ -70,6 +72,9 @@ class Job:
             name = "k" if op == "mul" else "d"
             given = self._either("key", name)
             numbers[name] = given[0] if given else keys.read_private_key(options["key"], curve)
+        if op == "sm2_sign" and "key" in options:  # Z_A covers the public key.
+            point = keys.read_key(options["key"], curve, private=True).point
+            numbers |= dict(zip(("qx", "qy"), point or (), strict=False))
         if "k" in options:
             numbers["k"] = parse_hex(options["k"], "--k")
         if "x" in takes and (op != "mul" or options.keys() & {"pub", "x", "y"}):
@@ -89,7 +94,7 @@ class Job:
             self._either("file", "digest")
         elif "file" in takes and "file" not in options:
             raise InputError(f"{self._op} needs FILE")
-        if "hash" in options or "file" in options:
+        if "hash" in options or ("file" in options and self._op != "hash"):
             usual = "sm3" if self._op.startswith("sm2") else "sha256"
             request["hash"] = hash_name(options.get("hash", usual))
         if "id" in options:
@@ -113,10 +118,7 @@ class Job:
         if len({path.absolute() for path in outputs}) < len(outputs):
             raise InputError("two outputs have the same name")
         for path in outputs:
-            if os.path.lexists(path):
-                raise InputError(f"{path} already exists; remove it or choose another name")
-            if not path.parent.is_dir():
-                raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+            check_new_file(path)
 
     def _keygen(self, device: Coprocessor) -> Reply:
         curve, outcome = device.curve, device.keygen()
@@ -135,10 +137,10 @@ class Job:
 
     def _write(self, curve: Curve, answer: Reply, path: Path) -> None:
         if self._op == "ecdh":  # A secret that goes to a file is not printed as well.
-            keys.write_new_file(path, bytes.fromhex(answer.pop("z")), 0o600)
+            write_new_file(path, bytes.fromhex(answer.pop("z")), 0o600)
         else:
             r, s = int(answer["r"], 16), int(answer["s"], 16)
-            keys.write_new_file(path, encode_signature(curve, r, s, "raw" in self._options))
+            write_new_file(path, encode_signature(curve, r, s, "raw" in self._options))
 
     def _run_genus2(self, spec: Spec, vcd: Path | None) -> Reply:
         if (self._op, *self._options) not in (("ecdh",), ("mul", "k")):

@@ -57,6 +57,19 @@ def _explicit(record: Record) -> list[Step]:
     return [(record["request"], record["expect"])]
 
 
+_RESULTS = {"mul": "qx qy r", "ecdh": "z", "sign": "r s", "sm2_sign": "r s", "hash": "digest"}
+_RESULTS |= {"add": "r", "double": "r", "user": "result0 result1"}
+_RESULTS |= dict.fromkeys(("verify", "sm2_verify", "validate"), "")
+
+
+def _batch_step(record: Record) -> Step:
+    """A request and its reply in one record."""
+    results = _RESULTS[record["op"]]
+    inputs = " ".join(record.keys() - results.split())
+    request, reply = _verdict(record, record["op"], inputs, "bad_signature", "bad_point")
+    return request, reply | _pick(record, f"{results} status")
+
+
 def _key_pair(record: Record) -> list[Step]:
     return [_step(record | {"k": record["d"]}, "mul", "k", "qx qy")]
 
@@ -65,11 +78,10 @@ def _base_point(record: Record) -> list[Step]:
     return [({"op": "mul", "k": "1"}, {"status": "ok", "qx": record["gx"], "qy": record["gy"]})]
 
 
-def _genus2(record: Record) -> list[Step]:
-    if record["op"] == "invalid":
-        requests = ({"op": op, "k": "1", "b": record["a"]} for op in ("mul", "add", "double"))
-        return [(each | _pick(record, "a"), {"status": "bad_point"}) for each in requests]
-    return [_step(record, record["op"], "k a b", "r")]
+def _invalid_divisor(record: Record) -> list[Step]:
+    ops = ("mul", "add", "double") if record["op"] == "invalid" else ()
+    operands = {"k": "1", "a": record["a"], "b": record["a"]}
+    return [({"op": op} | operands, {"status": "bad_point"}) for op in ops]
 
 
 def _base_divisor(record: Record) -> list[Step]:
@@ -79,7 +91,7 @@ def _base_divisor(record: Record) -> list[Step]:
 # The fields that mark each kind of record, and its steps. The first kind that fits is taken.
 KINDS: list[tuple[str, Callable[[Record], list[Step]]]] = [
     ("request expect", _explicit),
-    ("op a", _genus2),
+    ("op a", _invalid_divisor),
     ("f0 base", _base_divisor),
     ("d k r s", _sign),
     ("qx qy r s", _verify),
@@ -139,6 +151,9 @@ def _rsp_records(text: str) -> Iterator[tuple[str, Record]]:
 
 
 def _json_records(text: str) -> Iterator[tuple[str, Record]]:
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    if len(lines) > 1 and all(line[0] + line[-1] == "{}" for line in lines):
+        text = f"[{','.join(lines)}]"
     document = parse_json(text, "it")
     for number, record in enumerate(document if isinstance(document, list) else [document], 1):
         if not isinstance(record, dict):
@@ -147,6 +162,8 @@ def _json_records(text: str) -> Iterator[tuple[str, Record]]:
 
 
 def _steps(record: Record) -> tuple[Step, ...]:
+    if str(record.get("op")) in _RESULTS:
+        return (_batch_step(record),)
     for marks, make_steps in KINDS:
         if all(name in record for name in marks.split()):
             return tuple(make_steps(record))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from curvesmith.cli import main
+from curvesmith.designs import registry
 from curvesmith.export.store import compiled, native_rtl
 from curvesmith.measure.security.faults import CLASSES, Fault, inject, run_reference
 from curvesmith.measure.security.probe import ProbedDevice
@@ -56,3 +57,20 @@ def test_faults_that_do_no_harm_pass(small_core_arguments, capsys):
     assert main(["faults", *small_core_arguments, "--faults=9", "--within=IRQ_enable"]) == 0
     assert "9 flips" in capsys.readouterr().out
     assert main(["faults", *small_core_arguments, "--within=nothing"]) == 2
+
+
+@pytest.mark.parametrize("op", ["sign", "mul"])
+def test_a_hardened_core_notices_a_flip_in_a_result_during_its_checks(small_core, op):
+    settings = {"digit": 2, "ops": "mul,sign", "countermeasures": "all"}
+    spec = registry.resolve("digit-serial", small_core.curve, settings)
+    with ProbedDevice(compiled(spec), native_rtl(spec)) as device:
+        reference = run_reference(device, op, 0)
+        late = range(reference.cycles - 600, reference.cycles, 7)
+        found = {
+            inject(device, reference, Fault(cycle, index, bit))[0]
+            for index, signal in enumerate(device.signals)
+            if "u_storage" in signal.path
+            for bit in range(0, signal.bits, signal.width)
+            for cycle in late
+        }
+    assert found == {"harmless", "detected", "output"}

@@ -150,3 +150,9 @@ def test_a_bad_scheduler_address(sweep, tmp_path, capsys):
     pytest.importorskip("distributed")
     assert main(["explore", sweep(), "-o", str(tmp_path), "--scheduler", "nonsense://x"]) == 2
     assert re.fullmatch(r"error: .* is not an address .*\n", capsys.readouterr().err)
+
+
+def test_the_best_core_is_not_that_of_a_shorter_operation(sweep, cli):
+    more = '[[sweep]]\ndesign = "digit-serial"\ncurve = "small.json"\nops = "validate"\ndigit = 4'
+    record = cli("explore -o out --json", sweep(more)).json
+    assert record["best"]["op"] == "mul" and record["best_means"].endswith("for mul")

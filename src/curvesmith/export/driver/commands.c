@@ -103,6 +103,17 @@ static status clear(context *core) {
     return put(core, CURVESMITH_REG_CONTROL, CURVESMITH_CONTROL_ACKNOWLEDGE_MASK);
 }
 
+/* Countermeasures take their randomness first, and no interrupt comes until they have it. */
+static status supply(context *core) {
+    uint32_t state;
+    for (uint32_t words = CURVESMITH_RANDOM_WORDS; words; words--) {
+        status result = attend(core, &state);
+        if (result != CURVESMITH_BUSY) return result;
+        if (!(state & CURVESMITH_STATUS_HUNGRY_MASK)) break;
+    }
+    return CURVESMITH_OK;
+}
+
 static int has_command(uint32_t command) {
     return command < 32 && (CURVESMITH_COMMANDS >> command & 1);
 }
@@ -125,6 +136,7 @@ static status begin(context *core, uint32_t command, const curvesmith_operand *o
     for (size_t i = 0; i < count && result == CURVESMITH_OK; i++)
         result = put_operand(core, &operands[i]);
     if (result == CURVESMITH_OK) result = put(core, CURVESMITH_REG_COMMAND, command);
+    if (result == CURVESMITH_OK && command != CURVESMITH_COMMAND_HASH) result = supply(core);
     if (result == CURVESMITH_OK) core->started = 1;
     else clear(core);
     return result;

@@ -155,7 +155,7 @@ CURVESMITH_CHECKED curvesmith_status curvesmith_start_validate(curvesmith_contex
                                                                const uint8_t *point,
                                                                size_t point_size);
 
-/* ECDSA takes a digest of any length. SM2 takes H(Z_A || message). */
+/* ECDSA takes a digest of one byte or more. SM2 takes H(Z_A || message). */
 typedef enum { CURVESMITH_ECDSA, CURVESMITH_SM2 } curvesmith_scheme;
 
 /* `nonce` is as wide as d and must never be used twice. NULL draws one from the `random` hook. */

@@ -24,6 +24,7 @@ static status cut_digest(const context *core, curvesmith_scheme scheme, const ui
                          size_t size, uint8_t *buffer, curvesmith_operand *e) {
     size_t width = core->curve->scalar_bytes, excess = 8 * width - core->curve->order_bits;
     if (!digest || !size) return CURVESMITH_BAD_ARGUMENT;
+    if (scheme != CURVESMITH_ECDSA && scheme != CURVESMITH_SM2) return CURVESMITH_BAD_ARGUMENT;
     *e = operand(CURVESMITH_SLOT_E, digest, size);
     if (scheme == CURVESMITH_SM2 || size < width) return CURVESMITH_OK;
     for (size_t i = 0; i < width; i++)

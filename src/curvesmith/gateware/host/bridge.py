@@ -39,6 +39,8 @@ class Transfer:
         continues = Signal()
         ignored = Signal()
         refused = Signal()
+        stays_here = Signal()
+        merged_wdata = Signal(32)
         # Every field that can be written lies in the lowest byte of its register.
         has_fields = Cat(word == r.address // 4 for r in reg.REGISTERS if r.writable and r.fields)
         no_low_byte = ~is_operand & ~self.strobe[0]
@@ -48,17 +50,19 @@ class Transfer:
             continues.eq(is_operand & (word == gathered_word)),
             ignored.eq(self.write & ((self.strobe == 0) | (no_low_byte & has_fields.any()))),
             refused.eq(self.illegal | (self.write & ~ignored & (no_low_byte | part_of_stream))),
+            stays_here.eq(ignored | refused),
+            merged_wdata.eq(self._merged(bridge.core_wdata, continues)),
         ]
 
         with m.If(self.start):
             m.d.sync += [bridge.core_write.eq(self.write), bridge.core_addr.eq(word << 2)]
-            with m.If(ignored | refused):
+            with m.If(stays_here):
                 m.d.sync += [self.done.eq(1), self.error.eq(refused)]
             with m.Else():
                 m.d.sync += bridge.core_valid.eq(1)
                 with m.If(self.write):
                     m.d.sync += gathered_word.eq(word)
-                    m.d.sync += bridge.core_wdata.eq(self._merged(bridge.core_wdata, continues))
+                    m.d.sync += bridge.core_wdata.eq(merged_wdata)
         with m.If(bridge.core_valid & bridge.core_ready):
             m.d.sync += [bridge.core_valid.eq(0), self.done.eq(1)]
             m.d.sync += [self.error.eq(bridge.core_error), self.rdata.eq(bridge.core_rdata)]

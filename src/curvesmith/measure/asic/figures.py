@@ -70,11 +70,12 @@ def measure(
         figures["clock_gates"] = len(netlist.registers) - figures["ff"]
     if source.is_generic:
         notes.append(
-            "No cell library was given, so the gate equivalents come from a built-in table of "
-            "generic cell costs. Timing and power need --liberty FILE or PDK_ROOT."
+            "No cell library was given or found under PDK_ROOT, so the gate equivalents come from "
+            "a built-in table of generic cell costs. Timing and power need --liberty FILE."
         )
     elif not library.has_power:
-        notes.append(f"{library.name} has no {'power' if library.has_timing else 'delay'} tables.")
+        missing = "power tables, or no nom_voltage" if library.has_timing else "delay tables"
+        notes.append(f"{library.name} has no {missing}.")
     if not library.has_timing:
         return figures
     longest = timing.analyse(netlist)

@@ -52,7 +52,10 @@ class Group:
         words = re.findall(r"[^\s,\\]+", ",".join(self.attributes.get(key, ())))
         if not all(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?\d?)?", w) for w in words):
             raise self.error(f"{key} is not a number")
-        return [float(word) for word in words]
+        numbers = [float(word) for word in words]
+        if any(abs(number) > 1e100 for number in numbers):
+            raise self.error(f"{key} is out of range")
+        return numbers
 
     def number(self, key: str, default: float = 0.0) -> float:
         return (self.numbers(key) or [default])[0]

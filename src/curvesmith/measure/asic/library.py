@@ -18,7 +18,7 @@ _NAND2, _INVERTER = 0b0111, 0b01
 def _unit(group: Group, key: str, default: str) -> float:
     text = "".join(group.attributes.get(key, [default])).replace(" ", "").lower()
     match = re.fullmatch(rf"(\d+\.?\d*)([fpnum]?){default[-1]}", text)
-    if not match:
+    if not match or not 0 < float(match[1]) <= 1e6:
         raise group.error(f"{key} {text[:20]!r} is not a unit that is understood")
     return float(match[1]) * _PREFIXES[match[2]]
 

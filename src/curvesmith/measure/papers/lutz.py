@@ -39,7 +39,8 @@ def _routines(lab: Lab) -> list[Table]:
     squaring = lab.count(unit("squarer", bits=163), "cycles.square")
     inversion = ours["itoh_tsujii"]
     inversions = [
-        Row("Square and multiply", [1127], [ours["square_and_multiply"]], "in error: it is 1,775"),
+        Row("Square and multiply", [1127], [ours["square_and_multiply"]], "in error"),
+        Row("The same, from the paper's text", [1775], [ours["square_and_multiply"]]),
         Row("Itoh and Tsujii", [711], [inversion], "our squarings never wait for a bus"),
         Row("Itoh and Tsujii with re-square", [252], [inversion]),
         Row("Extended Euclid", [326], [euclid], "the paper's is an estimate"),

@@ -26,11 +26,12 @@ CLASSES = {
     "detected": "no result was released",
     "hung": "the core never finished",
     "wrong": "a wrong result was released",
-    "output": "the right result but for one bit: a flip in an output register",
+    "output": "one bit of the result, flipped in its register after the last check",
 }
 
 _CHECKPOINTS = 64
 _CASES_KEPT = 200
+_LEAST_CLOSING = 64
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,17 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True)
 class Reference:
-    """The operation without a fault: its state every `interval` cycles, and its ending."""
+    """The operation without a fault: its state every `interval` cycles, and its ending.
+
+    The last `closing` cycles hold only the last comparison of the results, and the wipe.
+    """
 
     command: Command
     cycles: int
     interval: int
     states: list[bytes]
     ending: Ending
+    closing: int
 
 
 def _ending(device: ProbedDevice, command: Command) -> Ending:
@@ -100,7 +105,10 @@ def run_reference(device: ProbedDevice, op: str, seed: int) -> Reference:
         device.advance(interval)
     if device.is_busy or _ending(device, command) != ending:
         raise ToolError("the simulator does not repeat a run from its saved state")
-    return Reference(command, cycles, interval, states, ending)
+    before = device.time
+    device.abort()
+    closing = max(_LEAST_CLOSING, 2 * (device.time - before))
+    return Reference(command, cycles, interval, states, ending, closing)
 
 
 def inject(device: ProbedDevice, reference: Reference, fault: Fault) -> tuple[str, int]:
@@ -126,7 +134,9 @@ def inject(device: ProbedDevice, reference: Reference, fault: Fault) -> tuple[st
     if results is None or results == reference.ending.results:
         return "detected", code
     pairs = zip(results, reference.ending.results or (), strict=False)
-    return "output" if sum((a ^ b).bit_count() for a, b in pairs) == 1 else "wrong", code
+    is_one_bit = sum((a ^ b).bit_count() for a, b in pairs) == 1
+    is_late = fault.cycle >= reference.cycles - reference.closing
+    return "output" if is_one_bit and is_late else "wrong", code
 
 
 def _draw(campaign: Campaign, signals: list[StateSignal], cycles: int) -> list[Fault]:
@@ -177,6 +187,7 @@ def run_campaign(core: Core, rtl: Rtl, campaign: Campaign) -> Figures:
         **{kind: counts[kind] for kind in CLASSES},
         "seed": campaign.seed,
         "cycles": reference.cycles,
+        "closing_cycles": reference.closing,
         "state_bits": sum(signal.bits for signal in signals),
         "detected_as": Counter(_status_name(c) for _, kind, c in found if kind == "detected"),
         "signals": dict(sorted(by_signal.items())),

@@ -65,6 +65,7 @@ class Exploration:
                 seen.add(identity)
                 if task.is_unit:
                     row["command"] = f"curvesmith report {subject.arguments}"
+                    row["command"] += f" --target {options.target}"
                 self.rows.append(row)
                 self.tasks.append(task)
                 self._rows_of_tasks.append(row)
@@ -106,7 +107,11 @@ class Exploration:
         front = {row["number"] for row in limits.front(measured, *self.axes)}
         for row in measured:
             row |= {"pareto": row["number"] in front, "fits": limits.fits(row, bounds)}
-        best, sense = limits.best(measured, bounds, *self.axes)
+        # Cycles of different operations do not compare, so the first core's operation decides.
+        rivals = [row for row in measured if row["op"] == measured[0]["op"]]
+        best, sense = limits.best(rivals, bounds, *self.axes)
+        if len(rivals) < len(measured):
+            sense += f" for {rivals[0]['op']}"
         return {
             "format": FORMAT,
             "target": self.sweep.options.target,

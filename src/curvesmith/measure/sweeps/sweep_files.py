@@ -89,6 +89,8 @@ def _subjects(tables: list[dict[str, list[Any]]], folder: Path) -> Iterator[Subj
         for values in itertools.product(*choices.values()):
             settings = dict(zip(choices, values, strict=True))
             design, curve = settings.pop("design"), settings.pop("curve", None)
+            if isinstance(settings.get("routine"), str):
+                settings["routine"] = _beside(folder, settings["routine"])
             yield Subject(_beside(folder, design), curve and _beside(folder, curve), settings)
 
 
@@ -101,8 +103,8 @@ def _sweep(table: dict[str, Any], path: Path, limits: Mapping[str, object]) -> S
     if table.pop("format", FORMAT) != FORMAT:
         raise InputError(f"this version reads only format = {FORMAT}")
     tables, clock = table.pop("sweep", []), table.pop("clock_mhz", None)
-    if clock is not None and not 0 < clock < math.inf:
-        raise InputError("clock_mhz must be above 0")
+    if clock is not None and not 0.001 <= clock <= 100_000:
+        raise InputError("clock_mhz must be from 0.001 to 100,000")
     tables = [tables] if isinstance(tables, dict) else tables
     choices = [_choices(each, number) for number, each in enumerate(tables, 1)]
     subjects = list(_subjects(choices, path.parent))

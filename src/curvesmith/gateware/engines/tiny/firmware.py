@@ -16,7 +16,11 @@ from curvesmith.gateware.engines.tiny.isa import WORD_BITS, Flow, Image, Use
 from curvesmith.gateware.engines.tiny.linker import link, words_of
 from curvesmith.gateware.engines.tiny.lowering import lower
 from curvesmith.gateware.engines.tiny.routines.hashes import hash_code
-from curvesmith.gateware.engines.tiny.routines.vectors import modular_add, plain_routines
+from curvesmith.gateware.engines.tiny.routines.vectors import (
+    binary_reduction,
+    modular_add,
+    plain_routines,
+)
 from curvesmith.gateware.engines.tiny.timing import Timing
 from curvesmith.gateware.engines.tiny.tracer import TinyTracer
 from curvesmith.protocol import RESULT_SLOTS, Operation, Slot, Status
@@ -103,6 +107,8 @@ def _user_assembly(routine: str) -> Assembly:
     """Refuses the ways in which a routine could end a command without the whole wipe."""
     user = Assembly()
     user.add(routine, "routine")
+    if routine and "main" not in user.labels:
+        raise InputError("the routine has no label main, where it starts")
     for at, (step, place) in enumerate(zip(user.code, user.places, strict=True)):
         if step.flow in (Flow.DONE, Flow.IDLE):
             raise InputError(f"{place}: done and idle belong to the wipe; end with return")
@@ -143,8 +149,12 @@ def build_firmware(tracer: TinyTracer, hash_name: str = "none", routine: str = "
     lengths = dict.fromkeys(sorted(host_slots.keys() - tracer.spare_slots), words // 2)
     results: dict[int, int] = dict.fromkeys(RESULT_SLOTS[:result_count], words // 2)
     host_slots |= {slot: RESULT_SLOTS.index(slot) for slot in results}
-    tables = {name: words_of(number, words) for name, number in constants.numbers.items()}
     library = [tracer.code.text, plain_routines(machine)]
+    if routine and machine.carryless:
+        spare_bits = WORD_BITS * words - tracer.target.bits
+        constants.numbers["aligner"] = 1 << spare_bits
+        library.append(binary_reduction(machine, spare_bits))
+    tables = {name: words_of(number, words) for name, number in constants.numbers.items()}
     library.append(modular_add("order_add_if", "order", "if f"))
     if hash_name != "none":
         hashing = hash_code(hash_name, machine)

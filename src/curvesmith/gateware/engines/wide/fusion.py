@@ -67,9 +67,10 @@ class _Fuser:
         machine = self._machine
         if len(makers) == 2 and in_loop and machine.own_ports and machine.multipliers > 1:
             first, second = makers
-            if self.lowered.index(second) == self.lowered.index(first) + 1 and (
-                first.result not in second.args
-            ):
+            are_neighbours = self.lowered.index(second) == self.lowered.index(first) + 1
+            # A product that is also needed alone takes a lane of its own.
+            fits = machine.lanes > 2 or (self._is_temporary(x) and self._is_temporary(y))
+            if are_neighbours and fits and first.result not in second.args:
                 return LaneWork(first.detail.terms + second.detail.terms), first.args + second.args
         for maker in reversed(makers):
             if maker.result is not None and self._is_temporary(maker.result):

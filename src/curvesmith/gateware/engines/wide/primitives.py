@@ -10,10 +10,9 @@ from curvesmith.gateware.engines.wide.machine import Request
 from curvesmith.gateware.units.operand_checks import OperandChecks
 from curvesmith.gateware.units.service import Service
 from curvesmith.programs.binary_field import BinaryFieldTracer
-from curvesmith.programs.countermeasures import DefendedTracer
 
 
-class WideTracer(BinaryFieldTracer, DefendedTracer):
+class WideTracer(BinaryFieldTracer):
     """Collects, beside the program, the units that it calls and the slots that the host writes."""
 
     def __init__(self, field: BinaryField) -> None:

@@ -78,6 +78,18 @@ def plain_routines(machine: Machine) -> str:
     return _PLAIN.format(merge=code.merge) + code.text()
 
 
+def binary_reduction(machine: Machine, spare_bits: int) -> str:
+    """d = a below the field's degree. The product by b = z^spare_bits is that, at the top of d."""
+    code = Writer(machine)
+    code.label("field_reduce")
+    code.line("call field_mul")
+    for _ in range(spare_bits):
+        code.line("clear", "call field_reduce.halve")
+    code.line("return")
+    _halving(code, "field_reduce.halve", [("d", "xor m*0x8000")])
+    return code.text()
+
+
 def modular_add(name: str, modulus: str, gate: str = "") -> str:
     """d = a + b. It subtracts the modulus, and `{name}.restore` adds it back unless f."""
     return f"""
