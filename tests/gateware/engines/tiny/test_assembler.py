@@ -59,7 +59,7 @@ def test_case_spacing_comments_and_line_ends_do_not_matter():
         ("main: receive t0[0]; add m", "a line of its own"),
         ("main: return\nmain: return", "line 2: the label main is already taken"),
         ("main: jump nowhere", "line 1: there is no label nowhere"),
-        ("start: return", "there is no label main"),
+        ("start: return", "the routine has no label main"),
         ("main: nop", "runs off its end"),
         ("main: call main\nreturn", "calls nest more than 8 deep"),
         ("main: load z[0]; return", "there is no slot or constant z"),
