@@ -23,6 +23,7 @@ _VERILATOR_FLAGS = (
     *("--cc", "--prefix", "Vtop", "--Mdir", ".", "-O3", "--no-timing", "--timescale", "1ns/1ns"),
     *("--x-assign", "unique", "--x-initial", "unique", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
     *("--output-split-cfuncs", "500"),
+    "-fno-dfg-peephole",  # It turns wide concatenations into calls of a slow shift routine.
 )
 _CXXRTL_SCRIPT = """\
 read_verilog {files}

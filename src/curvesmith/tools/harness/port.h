@@ -58,7 +58,9 @@ EXPORT int sim_poll(Model *model, uint32_t address, uint32_t mask, uint32_t valu
     for (uint64_t start = model->time; model->time - start < limit;) {
         Outcome outcome = transfer(*model, false, address, data);
         if (outcome != ACCEPTED || (*data & mask) != value) return outcome;
-        sim_tick(model, model->time - start < 64 ? 0 : 15);
+        // A read costs more than an idle cycle, so reads thin out as the wait grows.
+        uint64_t waited = model->time - start;
+        sim_tick(model, waited < 64 ? 0 : waited < 1024 ? 15 : 63);
     }
     return TIMED_OUT;
 }
