@@ -87,7 +87,7 @@ def _verilator_runtime(compile_command: list[str], include: Path, key: str, trac
     return cached("runtime", [key, *compile_command], build)
 
 
-def build_verilated(
+def _build_verilated(
     files: Mapping[str, str], top: str, harness: str, options: tuple[str, ...] = ()
 ) -> Path:
     """Return a shared library of the class `Vtop` and the C++ text `harness`."""
@@ -96,7 +96,8 @@ def build_verilated(
     trace = "--trace" in options
     compile_command = [host_compiler() or "g++", *_COMMON_FLAGS, "-O1", f"-DVM_TRACE={int(trace)}"]
     compile_command += [f"-I{include}", f"-I{include / 'vltstd'}"]
-    verilate = [program, *_VERILATOR_FLAGS, *options, "--top-module", top, *files]
+    files = {**files, "Harness.v": _harness("verilator", "v").replace("CORE", top)}
+    verilate = [program, *_VERILATOR_FLAGS, *options, "--top-module", "Harness", *files]
 
     def build(folder: Path) -> None:
         runtime = _verilator_runtime(compile_command, include, version, trace)
@@ -167,7 +168,7 @@ def build_simulation(
     simulator = choose_simulator(simulator)
     harness = _harness(simulator)
     if simulator == "verilator":
-        return build_verilated(files, top, harness, ("--trace",) if trace else ())
+        return _build_verilated(files, top, harness, ("--trace",) if trace else ())
     return _build_cxxrtl(files, top, harness, 4 if trace else 0)
 
 
@@ -186,6 +187,6 @@ def build_probed(
     # Inlining would leave an `output reg` as a mere copy of a wire outside.
     rule = 'no_inline -module "{0}"\npublic_flat_rd -module "{0}" -var "{1}"\n'
     rules = (rule.format(*place) for place in state)
-    return build_verilated(
+    return _build_verilated(
         {"state.vlt": f"`verilator_config\n{''.join(rules)}", **files}, top, harness
     )

@@ -56,6 +56,9 @@ class SignalWiring:
         return named(self._m, "sum", x ^ y.shift_left(shift)) if len(y) else x
 
     def gate(self, x: Value, y: Value, bit: int) -> Value:
+        # The same gates either way. Simulators mask one machine word faster than they branch.
+        if len(x) <= 32:
+            return x & y[bit].replicate(len(x))
         return Mux(y[bit], x, Const(0, len(x)))
 
     def product(self, x: Value, y: Value) -> Value:

@@ -54,7 +54,7 @@ class Model : public Plain {
 
 #ifdef VERILATOR_VERSION
     Storage locate(const std::string &top_module, const std::string &path) {
-        std::string full = "TOP." + top_module + "." + path;
+        std::string full = "TOP.Harness." + top_module + "." + path;
         size_t dot = full.rfind('.');
         const VerilatedScope *scope = context.scopeFind(full.substr(0, dot).c_str());
         VerilatedVar *found = scope ? scope->varFind(full.substr(dot + 1).c_str()) : nullptr;

@@ -1,4 +1,4 @@
-// A core compiled by Verilator. Registers and RAMs start in a random state.
+// A core compiled by Verilator, inside verilator.v. Registers and RAMs start in a random state.
 
 #include <memory>
 
@@ -23,7 +23,8 @@ class Model {
         context.randSeed(1 + seed % 0x7ffffffe);  // Zero would ask for the time of day.
         context.traceEverOn(vcd_path != nullptr);
         top.reset(new Vtop(&context));
-        top->clk = 0;
+        top->clk = top->load = 0;
+        top->eval();
 #if VM_TRACE
         top->trace(&vcd, 99);
         vcd.open(vcd_path);
@@ -37,19 +38,21 @@ class Model {
 #endif
     }
 
-    void set_reset(bool level) { top->rst = level; }
+    void set_reset(bool level) { set(top->rst, level); }
 
     bool irq() { return top->irq; }
 
     void drive(bool valid, bool write, uint32_t address, uint32_t data) {
-        top->valid = valid;
-        top->write = write;
-        top->addr = address;
-        top->wdata = data;
+        set(top->valid, valid);
+        set(top->write, write);
+        set(top->addr, address);
+        set(top->wdata, data);
     }
 
     Response cycle() {
+        top->load = inputs_changed;
         set_clock(0);
+        top->load = inputs_changed = false;
         Response response = {top->ready != 0, top->error != 0, top->rdata};
         set_clock(1);
         time++;
@@ -63,9 +66,15 @@ class Model {
   protected:
     VerilatedContext context;
     std::unique_ptr<Vtop> top;
+    bool inputs_changed = true;
 #if VM_TRACE
     VerilatedVcdC vcd;
 #endif
+
+    template <typename Input> void set(Input &input, uint32_t value) {
+        inputs_changed |= input != value;
+        input = value;
+    }
 
     void set_clock(int level) {
         top->clk = level;
