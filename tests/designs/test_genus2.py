@@ -169,3 +169,17 @@ def test_vectors(shared, curve, settings):
 def test_settings_that_do_not_go_together(settings, cause):
     with pytest.raises(InputError, match=cause):
         build("g113-a", settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "digit"),
+    [
+        ({}, 38),
+        ({"type": 1}, 38),
+        ({"coordinates": "affine", "type": 1}, 13),
+        ({"coordinates": "affine", "type": 2, "method": "comb"}, 29),
+        ({"coordinates": "affine", "type": 1, "digit": 32}, 32),
+    ],
+)
+def test_the_default_digit_follows_the_core(settings, digit):
+    assert registry.resolve("genus2", None, settings).number("digit") == digit

@@ -1,8 +1,11 @@
 """Kim et al.'s family of genus-2 coprocessors, as settings of one design on the wide engine."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from curvesmith.arith.genus2 import Genus2Curve
 from curvesmith.designs.core import Core, Design, Spec
-from curvesmith.designs.settings import Choice, Number, Setting, common_settings
+from curvesmith.designs.settings import Choice, Number, Setting, SettingValue, common_settings
 from curvesmith.designs.units import INVERTER
 from curvesmith.designs.wide import wide_core
 from curvesmith.errors import InputError
@@ -33,6 +36,18 @@ def _settings(curve: Genus2Curve) -> list[Setting]:
         Choice("formulas", ("best", "paper"), "paper: its projective Tables 1 and 2"),
         *common_settings(("mul", "add", "double"), _DEFENCES),
     ]
+
+
+def _defaults(values: Mapping[str, Any]) -> dict[str, SettingValue]:
+    """Narrower multipliers keep the largest affine cores within the area of the paper's."""
+    if values["coordinates"] != "affine":
+        return {}
+    cycles = _CYCLES_PER_PRODUCT
+    if values["type"] == 1:
+        cycles = 9
+    elif values["type"] == 2 and values["method"] == "comb":
+        cycles = 4
+    return {"digit": -(-values["digit"] * _CYCLES_PER_PRODUCT // cycles)}
 
 
 def _method(spec: Spec) -> Method:
@@ -95,5 +110,6 @@ DESIGNS = (
         "g113-a",
         _settings,
         _build,
+        _defaults,
     ),
 )
