@@ -157,7 +157,7 @@ def test_real_curve_against_the_reference(core, simulated):
     [
         ("karatsuba", "B-233", "", 4669),
         ("digit-serial", "B-163", "", 4205),
-        ("fast", "B-163", "", 1079),
+        ("fast", "B-163", "", 1084),
         ("fast", "B-163", "multipliers=3", 403),
     ],
 )

@@ -121,7 +121,7 @@ class ParallelMultiplier(FieldMultiplier):
 
     def build(self) -> Module:
         m = Module()
-        cut = 3 if self._ranks >= 1 else None
+        cut = 4 if self._ranks >= 1 else None
         m.submodules.core = core = PolynomialMultiplier(LUT_NETWORK, self.field.bits, cut)
         a, b = self.a, self.b
         if self._ranks >= 2:
