@@ -103,7 +103,7 @@ def _fast(spec: Spec) -> Core:
         multipliers=count,
         lanes={1: 2, 2: 3, 3: 4}[count],
         squarers=2,
-        multi_squarer=2 if count == 1 else 3,  # A pipelined core has a shorter cycle to fit.
+        multi_squarer=2 if count == 1 else 3,  # One multiplier is pipelined by default.
         own_ports=True,
         in_ram=count == 1,
         cold_multipliers=1,
