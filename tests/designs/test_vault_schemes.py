@@ -8,8 +8,9 @@ from curvesmith.arith.toy import toy_edwards_curve
 from curvesmith.designs import registry
 from curvesmith.errors import InputError
 from curvesmith.export.store import compiled, native_rtl
+from curvesmith.interface import registers as reg
 from curvesmith.interface.commands import Operation, Slot, Status
-from curvesmith.interface.keys import Option, message_words
+from curvesmith.interface.keys import Option, Use, message_words
 from curvesmith.measure.security.probe import ProbedDevice
 from curvesmith.sim import keys
 from curvesmith.sim.coprocessor import open_coprocessor
@@ -89,6 +90,39 @@ def test_published_vectors(description, curve, files, stride, vectors, simulated
     assert len(records) > stride
 
 
+def check_that_the_message_is_taken_once(core, operation, operands):
+    """Once it has the message, the core takes no word and no operand until it is done."""
+    core.start(operation, operands)
+    for word in message_words([b"first"]):
+        core.poll(reg.STATUS.address, reg.HUNGRY.mask, 0, 1000)
+        assert not core.write(reg.STREAM.address, word).error
+    while core.read(reg.STATUS.address).data & reg.BUSY.mask:
+        assert core.write(reg.STREAM.address, 4).error
+    assert core.wait() == Status.OK
+
+
+@pytest.mark.full
+def test_bip_340_has_no_second_pass_and_no_nonce_twice(simulated):
+    with simulated("pipelined secp256k1 keys=2 ops=sign,schnorr_sign,schnorr_verify") as core:
+        x, _ = core.key_generate(0, "schnorr_sign").results
+        assert core.key_sign(0, bytes(32)).status == Status.DENIED
+        operation, operands = Operation.SCHNORR_SIGN_WHOLE, {Slot.KEY_SLOT: 0, Slot.INPUT1: 0}
+        check_that_the_message_is_taken_once(core, operation, operands)
+        signature = b"".join(core.read_result(s).to_bytes(32) for s in (Slot.RESULT0, Slot.RESULT1))
+        assert core.schnorr_verify(x.to_bytes(32), b"first", signature).status == Status.OK
+
+        # With `aux` held still, and whatever else the host writes, R follows the message alone.
+        messages = (b"", b"\0", b"ab", b"ab\0", b"ab\0\0", b"ab\0\0\0", b"ac")
+        others = ({}, {Slot.K: 1}, {Slot.D: 1, Slot.E: 1}, {Slot.INPUT0: 1, Slot.KEY_USE: Use.SIGN})
+        others += ({Slot.OPTIONS: Option.HEDGED | Option.CONTEXT | Option.PREHASH | 1 << 8},)
+        signatures = {
+            core.execute(operation, operands | other, stream=message_words([message])).results
+            for message in messages
+            for other in others
+        } - {()}
+        assert len({r for r, _ in signatures}) == len(signatures) == len(messages)
+
+
 @pytest.mark.full
 def test_a_message_is_given_once_and_a_mode_has_its_own_nonce(simulated):
     with simulated("pipelined Ed25519 keys=2") as core:
@@ -96,14 +130,7 @@ def test_a_message_is_given_once_and_a_mode_has_its_own_nonce(simulated):
         assert core.key_xdh(0, public).status == Status.DENIED
         operation, slot = Operation.EDDSA_SIGN_WHOLE, {Slot.KEY_SLOT: 0}
 
-        # Once it has the message, the core takes no word and no operand until it is done.
-        core.start(operation, slot)
-        for word in message_words([b"first"]):
-            core.poll(8, 4, 0, 1000)
-            assert not core.write(0x1C, word).error
-        while core.read(8).data & 1:
-            assert core.write(0x1C, 4).error
-        assert core.wait() == Status.OK
+        check_that_the_message_is_taken_once(core, operation, slot)
 
         # Even a false length of the context never gives one R with two values of S.
         signatures = set()

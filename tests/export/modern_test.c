@@ -91,6 +91,14 @@ static void test_operations(void) {
     SAME(point + 1, key);
     EXPECT(OK, curvesmith_key_schnorr_sign(core, 0, secret.data, ALL(message), signature, 64));
     SAME(signature, signatures[0]);
+    EXPECT(DENIED, curvesmith_key_sign_recoverable(core, 0, 0, ALL(key), signature, 64, &id));
+    EXPECT(OK, curvesmith_key_import(core, 1, CURVESMITH_USE_SIGN, ALL(secret), point, 65));
+    EXPECT(BAD_ARGUMENT, curvesmith_key_sign_recoverable(core, 1, 0, ALL(key), signature, 63, &id));
+    for (int hedged = 0; hedged < 8; hedged++) {
+        EXPECT(OK, curvesmith_key_sign_recoverable(core, 1, hedged, ALL(key), signature, 64, &id));
+        EXPECT(OK, curvesmith_recover(core, ALL(key), signature, 64, id, point, sizeof point));
+        SAME(point + 1, key);
+    }
 #else
     core->hash = hash_hook;
 #endif

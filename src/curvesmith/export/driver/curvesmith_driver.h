@@ -373,6 +373,10 @@ CURVESMITH_CHECKED curvesmith_status
 curvesmith_key_schnorr_sign(curvesmith_context *core, unsigned slot, const uint8_t *aux,
                             const uint8_t *message, size_t message_size, uint8_t *signature,
                             size_t signature_size);
+CURVESMITH_CHECKED curvesmith_status
+curvesmith_key_sign_recoverable(curvesmith_context *core, unsigned slot, int hedged,
+                                const uint8_t *digest, size_t digest_size, uint8_t *signature,
+                                size_t signature_size, uint8_t *recovery_id);
 #endif
 
 #endif /* CURVESMITH_WALLETS */

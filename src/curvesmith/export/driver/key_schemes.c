@@ -1,4 +1,4 @@
-/* ---- XDH, Ed25519 and BIP 340 by a key slot ---- */
+/* ---- XDH, Ed25519, BIP 340 and recoverable ECDSA by a key slot ---- */
 
 #if CURVESMITH_EDWARDS
 static status begin_key_xdh(context *core, unsigned slot, const uint8_t *u, size_t u_size) {
@@ -71,5 +71,20 @@ status curvesmith_key_schnorr_sign(context *core, unsigned slot, const uint8_t *
                             piece(NULL, 0), piece(message, message_size));
     }
     return leave(core, complete(core, begun, signature, size), signature, size);
+}
+
+status curvesmith_key_sign_recoverable(context *core, unsigned slot, int hedged,
+                                       const uint8_t *digest, size_t digest_size,
+                                       uint8_t *signature, size_t size, uint8_t *id) {
+    uint8_t output[3 * CURVESMITH_MAX_SCALAR_BYTES];
+    enter(core);
+    status result = check_own_curve(core, CURVESMITH_COMMAND_SIGN_RECOVERABLE);
+    if (result == CURVESMITH_OK && !(signature && id && size == 2u * core->curve->scalar_bytes))
+        result = CURVESMITH_BAD_ARGUMENT;
+    if (result == CURVESMITH_OK)
+        result = begin_key_sign(core, CURVESMITH_ECDSA, slot, hedged, digest, digest_size);
+    if (result == CURVESMITH_OK) expect(core, 0, 3, size / 2);
+    result = complete(core, result, output, size / 2 * 3);
+    return leave_with_id(core, result, output, signature, size, id);
 }
 #endif

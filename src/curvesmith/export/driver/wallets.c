@@ -112,6 +112,14 @@ status curvesmith_schnorr_verify(context *core, const uint8_t *key, size_t key_s
     return leave(core, schnorr_verify(core, key, key_size, whole, signature, size), NULL, 0);
 }
 
+/* Parts `output`, which has r, s and the recovery id at one width each. */
+static status leave_with_id(context *core, status result, const uint8_t *output, uint8_t *signature,
+                            size_t size, uint8_t *id) {
+    if (result == CURVESMITH_OK) copy_bytes(signature, output, size);
+    if (id) *id = result == CURVESMITH_OK ? output[size / 2 * 3 - 1] : 0;
+    return leave(core, result, signature, size);
+}
+
 status curvesmith_sign_recoverable(context *core, const uint8_t *d, size_t d_size,
                                    const uint8_t *nonce, const uint8_t *digest, size_t digest_size,
                                    uint8_t *signature, size_t size, uint8_t *id) {
@@ -124,9 +132,7 @@ status curvesmith_sign_recoverable(context *core, const uint8_t *d, size_t d_siz
                                d_size, nonce, digest, digest_size);
         result = complete(core, result, output, 3 * d_size);
     }
-    if (result == CURVESMITH_OK) copy_bytes(signature, output, size);
-    if (id) *id = result == CURVESMITH_OK ? output[3 * d_size - 1] : 0;
-    return leave(core, result, signature, size);
+    return leave_with_id(core, result, output, signature, size, id);
 }
 
 status curvesmith_recover(context *core, const uint8_t *digest, size_t digest_size,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <string>
 #include <vector>
 #ifdef VERILATOR_VERSION
@@ -33,7 +34,7 @@ class Model : public Plain {
     using Plain::Plain;
 
     std::vector<Storage> signals;
-    std::vector<uint8_t> before;
+    size_t state_size = 0;
     Host host;
     uint32_t status_address, stream_address, busy, hungry;
 
@@ -89,18 +90,42 @@ class Model : public Plain {
 
 namespace {
 
-// Brings `copy` up to date, and returns how many bits that changed.
-uint64_t toggles(const Storage &signal, uint8_t *copy) {
-    if (!memcmp(signal.now, copy, signal.size)) return 0;
+// An aligned word of the simulator's memory, and those of its bits that are being watched.
+struct Watched {
+    const uint8_t *at;
+    uint64_t mask, before;
+};
+
+uint64_t word_at(const uint8_t *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+// Neighbouring signals share words, so that there are far fewer words than signals.
+std::vector<Watched> words_of(const Storage *first, const Storage *end) {
+    std::map<const uint8_t *, uint64_t> masks;
+    for (const Storage *signal = first; signal != end; signal++)
+        for (const uint8_t *at = signal->now; at != signal->now + signal->size; at++) {
+            size_t offset = reinterpret_cast<uintptr_t>(at) % 8;
+            reinterpret_cast<uint8_t *>(&masks[at - offset])[offset] = 0xff;
+        }
+    std::vector<Watched> words;
+    for (auto [at, mask] : masks) words.push_back({at, mask, word_at(at)});
+    return words;
+}
+
+// Returns how many bits changed since the last call.
+#ifdef __x86_64__
+__attribute__((target("popcnt")))
+#endif
+uint64_t toggles(std::vector<Watched> &words) {
     uint64_t count = 0;
-    size_t at = 0;
-    for (uint64_t now, old; at + 8 <= signal.size; at += 8) {
-        memcpy(&now, signal.now + at, 8);
-        memcpy(&old, copy + at, 8);
-        if (now != old) count += __builtin_popcountll(now ^ old);
+    for (Watched &word : words) {
+        uint64_t now = word_at(word.at);
+        count += __builtin_popcountll((now ^ word.before) & word.mask);
+        word.before = now;
     }
-    for (; at < signal.size; at++) count += __builtin_popcount(signal.now[at] ^ copy[at]);
-    memcpy(copy, signal.now, signal.size);
     return count;
 }
 
@@ -118,7 +143,7 @@ EXPORT void probe_map(Model *model, uint32_t status, uint32_t stream, uint32_t b
 EXPORT int probe_watch(Model *model, const char *top_module, const char *path) {
     Storage signal = model->locate(top_module, path);
     if (signal.size) model->signals.push_back(signal);
-    model->before.resize(model->before.size() + signal.size);
+    model->state_size += signal.size;
     return signal.size;
 }
 
@@ -142,7 +167,10 @@ EXPORT int probe_run(Model *model, uint32_t cycles, uint32_t signal, uint32_t *l
 // Like probe_run. Adds each cycle's toggles and their square to sums[cycle][signal][0 and 1], with
 // the total of all signals as one more. Unless `each`, there is only the total.
 EXPORT void probe_record(Model *model, uint32_t cycles, uint64_t *sums, int each) {
-    model->save(model->before.data());
+    const Storage *first = model->signals.data(), *end = first + model->signals.size();
+    std::vector<std::vector<Watched>> groups;
+    for (size_t step = each ? 1 : end - first; first != end; first += step)
+        groups.push_back(words_of(first, first + step));
     auto add = [&sums](uint64_t count) {
         if (count) sums[0] += count, sums[1] += count * count;
         sums += 2;
@@ -151,12 +179,8 @@ EXPORT void probe_record(Model *model, uint32_t cycles, uint64_t *sums, int each
     while (cycles-- && model->is_busy()) {
         model->step();
         uint64_t total = 0;
-        uint8_t *copy = model->before.data();
-        for (const Storage &signal : model->signals) {
-            uint64_t count = toggles(signal, copy);
-            total += each ? add(count) : count;
-            copy += signal.size;
-        }
+        for (std::vector<Watched> &group : groups)
+            total += each ? add(toggles(group)) : toggles(group);
         add(total);
     }
 }
@@ -167,7 +191,7 @@ EXPORT int probe_save(Model *model, uint8_t *to) {
         memcpy(to, &model->host, sizeof(Host));
         model->save(to + sizeof(Host));
     }
-    return sizeof(Host) + model->before.size();
+    return sizeof(Host) + model->state_size;
 }
 
 EXPORT void probe_restore(Model *model, const uint8_t *from) {
