@@ -172,18 +172,19 @@ class Vault(Engine):
             watch.store(owns_results, is_own | halted)
             entries = (n for op, n in self.entries.items() if op in takers and n in passed)
             watch.store(streams, is_one_of(self.operation, entries) & ~halted)
+        m.d.sync += faulted.eq(0)  # A cycle late, since the engine's `done` ends a long path.
         with m.If(halted):
             watch.store(self.status, Status.NONE)
         with m.Elif(path.gives(Sink.STATUS) | engine.done & awaited):
             status = Mux(path.gives(Sink.STATUS), now.address[:4], engine.status)
             watch.store(self.status, status)
-            m.d.comb += faulted.eq(status == Status.FAULT)
+            m.d.sync += faulted.eq(status == Status.FAULT)
 
         erases_all = Signal()
         store = self._keys(m, path, erases_all, halted | self.done)
         if store:
             m.d.comb += erases_all.eq(self.zeroize | self.alarm.any() | faulted)
-            path.waits.append(path.gives(Sink.WAIT) & ~store.is_quiet)
+            path.waits.append(path.gives(Sink.WAIT) & (~store.is_quiet | faulted))
             with m.If(path.gives(Sink.BEGIN, Sink.COMMIT, Sink.DONE) | erases_all):
                 watch.store(committing, (now.sink == Sink.BEGIN) & ~erases_all)
             with m.If(self.access & self.write & (self.slot == Slot.K) | halted | self.done):
