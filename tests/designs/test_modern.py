@@ -82,6 +82,8 @@ def test_right_and_in_constant_time_on_toy_curves(description, curve):
             for extra in ("", "countermeasures=all")[: 1 if UNITS in design else 2]
         ),
         full(f"compact Curve25519 {UNITS}", "xdh eddsa", 1),
+        full("compact Curve25519 countermeasures=all", "xdh eddsa", 5),
+        full(f"compact secp256k1 {WALLET} countermeasures=all", "secp256k1", 5),
     ],
 )
 def test_published_vectors(description, files, stride, shared, simulated):

@@ -2,13 +2,13 @@
 
 import json
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from curvesmith.designs.core import Core
 from curvesmith.errors import InputError, ToolError
 from curvesmith.gateware.host.spi import SpiTop
-from curvesmith.measure import fpga
+from curvesmith.measure import floorplan, fpga
 from curvesmith.measure.names import signal_names
 from curvesmith.tools import nextpnr
 from curvesmith.verilog.convert import Rtl, convert
@@ -41,7 +41,12 @@ def lay_out(rtl: Rtl, target: str, seed: int, time_limit: float, pins: str = "")
     netlist = (fpga.synthesize(rtl, target) / "netlist.json").read_text()
     part = PARTS[target]
     options = [*part.options, "--seed", str(seed), *(["--pcf", "pins.pcf"] if pins else [])]
-    return nextpnr.place_and_route(target, part.name, netlist, options, time_limit, pins)
+    if target != "ecp5" or not floorplan.is_needed(rtl):
+        return nextpnr.place_and_route(target, part.name, netlist, options, time_limit, pins)
+    plan = floorplan.floorplan(netlist)
+    options += floorplan.OPTIONS
+    layout = nextpnr.place_and_route(target, part.name, plan.netlist, options, time_limit)
+    return replace(layout, fillers=dict.fromkeys(("TRELLIS_COMB", "TRELLIS_FF"), plan.fillers))
 
 
 def bitstream(core: Core, pins: str = "", time_limit: float = DEFAULT_TIME_LIMIT) -> bytes:

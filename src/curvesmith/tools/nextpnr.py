@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ class Layout:
     folder: Path
     log: str
     report: dict[str, Any] | None
+    fillers: dict[str, int] = field(default_factory=dict)  # Cells that are not the design's
 
     @property
     def fmax_mhz(self) -> float | None:
@@ -40,7 +41,8 @@ class Layout:
 
     @property
     def used(self) -> dict[str, tuple[int, int]]:
-        return {name: use for name, use in _utilisation(self.log).items() if use[0]}
+        uses = _utilisation(self.log).items()
+        return {name: (n - self.fillers.get(name, 0), of) for name, (n, of) in uses if n}
 
 
 def version(family: str) -> str:

@@ -1,0 +1,98 @@
+"""A floorplan for `pipelined` on the LFE5U-85F, written into Yosys's netlist as `BEL` attributes.
+
+Left alone, nextpnr strings every multiplier along one row and packs the wide adders so tightly
+that routing takes hours. So the multipliers are stacked, and alternate rows of logic stay empty.
+"""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from curvesmith.verilog.convert import Rtl
+
+Cell = dict[str, Any]
+
+OPTIONS = ("--placer-heap-timingweight", "35")
+
+_DSP_ROWS = (34, 58, 10)
+_DSP_SITES = [
+    (column + offset, offset)
+    for column in (*range(4, 59, 9), *range(69, 115, 9))
+    for offset in (0, 1, 4, 5)
+]
+_DSP_SPACING = 1.5
+# Each of these tiles has four slices of two LUTs and two flip-flops.
+_EMPTY_TILES = list(product(range(3, 94, 2), range(2, 125)))
+# The other rows hold some 38,000 of each, and the placer fills three quarters at most.
+_MOST_OF_A_KIND = 26_000
+_LUTS_IN = {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6}
+
+
+@dataclass(frozen=True)
+class Floorplan:
+    """`fillers` is the number of LUTs, and of flip-flops, that only keep their place empty."""
+
+    netlist: str
+    fillers: int
+
+
+def is_needed(rtl: Rtl) -> bool:
+    return any(module.endswith("pipelined_multiplier") for module in rtl.modules)
+
+
+def _factors(multiplier: Cell) -> list[int]:
+    """The lowest bit of each."""
+    return [multiplier["connections"][port][0] for port in ("A0", "B0")]
+
+
+def _squares(multipliers: list[Cell]) -> list[list[Cell]]:
+    """The groups of multipliers that share factors."""
+    squares: list[list[Cell]] = []
+    for multiplier in multipliers:
+        own = set(_factors(multiplier))
+        joined = [s for s in squares if any(own & set(_factors(each)) for each in s)]
+        squares = [s for s in squares if not any(s is each for each in joined)]
+        squares.append([*(each for square in joined for each in square), multiplier])
+    return squares
+
+
+def _place_multipliers(module: dict[str, Any]) -> None:
+    """A square to each row in turn, its products in order of weight, as the adders lie."""
+    positions: dict[int, int] = {}
+    for net in sorted(module["netnames"].values(), key=lambda net: -len(net["bits"])):
+        for position, bit in enumerate(net["bits"] if not net["hide_name"] else ()):
+            positions.setdefault(bit, position)
+    squares = _squares([c for c in module["cells"].values() if c["type"] == "MULT18X18D"])
+    for square in squares:
+        square.sort(key=lambda each: sum(positions.get(bit, 0) for bit in _factors(each)))
+    rows = [[each for square in squares[::-1][n::3] for each in square] for n in range(3)]
+    if max(map(len, rows)) > len(_DSP_SITES):
+        return
+    for y, row in zip(_DSP_ROWS, rows, strict=True):
+        for index, multiplier in enumerate(row):
+            spacing = min(_DSP_SPACING, len(_DSP_SITES) / len(row))
+            x, offset = _DSP_SITES[int(len(_DSP_SITES) / 2 + (index - len(row) / 2) * spacing)]
+            multiplier["attributes"]["BEL"] = f"X{x}/Y{y}/MULT18_{offset}"
+
+
+def _fillers() -> dict[str, Cell]:
+    kinds = {"K": {"type": "LUT4", "parameters": {"INIT": "0" * 16}}, "FF": {"type": "TRELLIS_FF"}}
+    return {
+        f"$filler/{site}": {**cell, "attributes": {"BEL": site}, "connections": {}}
+        for (y, x), part, half, (kind, cell) in product(_EMPTY_TILES, "ABCD", "01", kinds.items())
+        for site in [f"X{x}/Y{y}/SLICE{part}.{kind}{half}"]
+    }
+
+
+def floorplan(netlist: str) -> Floorplan:
+    """A core that needs most of the device gets no empty rows."""
+    design = json.loads(netlist)
+    module = next(each for each in design["modules"].values() if "top" in each["attributes"])
+    counts = Counter(cell["type"] for cell in module["cells"].values())
+    luts = sum(counts[kind] * size for kind, size in _LUTS_IN.items())
+    fillers = _fillers() if max(luts, counts["TRELLIS_FF"]) <= _MOST_OF_A_KIND else {}
+    _place_multipliers(module)
+    module["cells"] |= fillers
+    return Floorplan(json.dumps(design), len(fillers) // 2)

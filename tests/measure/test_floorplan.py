@@ -1,0 +1,57 @@
+import json
+from itertools import product
+
+import pytest
+
+from curvesmith.export.store import native_rtl
+from curvesmith.measure import floorplan
+from curvesmith.tools.nextpnr import Layout
+
+
+def planned(squares, flip_flops=0):
+    """Squares of 4 by 4 products of 17-bit pieces, listed with the squares mixed up."""
+    cells = {
+        f"{square} {i + j} {i}": {
+            "type": "MULT18X18D",
+            "attributes": {},
+            "connections": {"A0": [136 * square + 17 * i], "B0": [136 * square + 68 + 17 * j]},
+        }
+        for i, j, square in product((2, 0, 3, 1), range(4), range(squares))
+    }
+    cells |= {f"ff{n}": {"type": "TRELLIS_FF", "attributes": {}} for n in range(flip_flops)}
+    nets = {n: {"hide_name": 0, "bits": [*range(68 * n, 68 * n + 68)]} for n in range(2 * squares)}
+    top = {"attributes": {"top": "1"}, "cells": cells, "netnames": nets}
+    plan = floorplan.floorplan(json.dumps({"modules": {"core": top}}))
+    placed = json.loads(plan.netlist)["modules"]["core"]["cells"]
+    return plan, {name: cell["attributes"].get("BEL") for name, cell in placed.items()}
+
+
+@pytest.mark.parametrize("squares", [1, 3, 9])
+def test_each_square_lies_in_one_row_by_weight(squares):
+    plan, sites = planned(squares)
+    assert len(set(sites.values())) == len(sites) == 16 * squares + 2 * plan.fillers
+    rows = set()
+    for square in range(squares):
+        own = {name: site for name, site in sites.items() if name.startswith(f"{square} ")}
+        (row,) = {site.split("/")[1] for site in own.values()}
+        from_the_left = sorted(own, key=lambda name: int(own[name].split("/")[0][1:]))
+        weights = [name.split()[1] for name in from_the_left]
+        assert weights == sorted(weights)
+        rows.add(row)
+    assert len(rows) == min(squares, 3)
+
+
+def test_a_large_core_keeps_every_row():
+    plan, sites = planned(3, flip_flops=30_000)
+    assert plan.fillers == 0 and len(sites) == 30_048
+
+
+def test_fillers_are_not_counted_as_used(tmp_path):
+    log = "Info: \t TRELLIS_FF:  500/ 1000  50%\nInfo: \t DP16KD:  2/ 10  20%\n"
+    used = Layout(tmp_path, log, None, {"TRELLIS_FF": 400}).used
+    assert used == {"TRELLIS_FF": (100, 1000), "DP16KD": (2, 10)}
+
+
+def test_only_pipelined_gets_one(chosen, small_core):
+    assert floorplan.is_needed(native_rtl(chosen("pipelined Curve25519")[0]))
+    assert not floorplan.is_needed(native_rtl(small_core))
