@@ -78,7 +78,8 @@ def _place_multipliers(module: dict[str, Any]) -> None:
 
 
 def _fillers() -> dict[str, Cell]:
-    kinds = {"K": {"type": "LUT4", "parameters": {"INIT": "0" * 16}}, "FF": {"type": "TRELLIS_FF"}}
+    lut: Cell = {"type": "LUT4", "parameters": {"INIT": "0" * 16}}
+    kinds: dict[str, Cell] = {"K": lut, "FF": {"type": "TRELLIS_FF"}}
     return {
         f"$filler/{site}": {**cell, "attributes": {"BEL": site}, "connections": {}}
         for (y, x), part, half, (kind, cell) in product(_EMPTY_TILES, "ABCD", "01", kinds.items())
