@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from curvesmith import plugins
 from curvesmith.arith.curves import Curve
+from curvesmith.designs.additions import load_installed
 from curvesmith.designs.files import choose
 from curvesmith.errors import ToolError
 from curvesmith.export.bundle import Bundle
@@ -31,7 +31,7 @@ def simulate(
 
     With `device`, a serial port or a URL of pyserial, use the core behind it instead.
     """
-    plugins._load_installed()
+    load_installed()
     spec, _ = choose(design, curve, settings)
     return open_core(spec, device, None if vcd is None else Path(vcd))
 
@@ -48,7 +48,7 @@ def generate(
 
     `bus`, `reset`, `random`, `access` and `prefix` may be among the settings.
     """
-    plugins._load_installed()
+    load_installed()
     bundle = Bundle(*choose(design, curve, settings))
     manifest = delivery.write(bundle, Path(output), check)
     if check and (failures := delivery.confirm(bundle, Path(output))):
@@ -70,6 +70,6 @@ def report(
     from curvesmith.measure.report import Options  # NumPy is slow to import.
     from curvesmith.measure.subjects import Subject
 
-    plugins._load_installed()
+    load_installed()
     options = Options(target, pnr, liberty=liberty, clock_mhz=clock_mhz) if target else None
     return Subject(os.fspath(design), curve, settings).task(options).run()

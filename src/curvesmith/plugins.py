@@ -3,8 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial, wraps
-from importlib import metadata
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,6 +32,7 @@ from curvesmith.interface.commands import (
     Command,
     Slot,
     Status,
+    check_plugin_name,
     declare,
 )
 from curvesmith.interface.operands import NUMBER, POINT, SCALAR, Kind, Operand
@@ -60,7 +60,6 @@ __all__ = [
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ENTRY_POINTS = "curvesmith.plugins"
 _BATCH_FIELDS = ("op", "curve", "sec1", "status", "message", "cycles", "precomputecycles")
 _SLOTS = {SCALAR: (Slot.K, Slot.D), POINT: (Slot.X,), NUMBER: (Slot.E, Slot.R, Slot.S)}
 
@@ -73,15 +72,6 @@ def load(path: FilePath) -> None:
         raise InputError(f"{path} declares no method, multiplier or command")
 
 
-@cache
-def _load_installed() -> None:
-    for entry in metadata.entry_points(group=_ENTRY_POINTS):
-        try:
-            entry.load()
-        except Exception as error:
-            raise InputError(f"the installed plug-in {entry.name} failed: {error}") from None
-
-
 def _add(
     setting: str, name: str, family: str, is_taken: bool, function: Function, check: Callable
 ) -> Function:
@@ -89,8 +79,7 @@ def _add(
     A file that is loaded again replaces what it added before."""
     file = inspect.unwrap(function).__code__.co_filename
     source = function.__globals__.get("__plugin_source__") or additions.read_source(file)
-    if not re.fullmatch(PLUGIN_NAME, name):
-        raise InputError(f"{name!r} must be up to 24 small letters, digits and underscores")
+    check_plugin_name(name)
     earlier = ADDITIONS.get((setting, name))
     if is_taken and (earlier is None or earlier.source.name != source.name):
         raise InputError(f"{setting}={name} exists already")

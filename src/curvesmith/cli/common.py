@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from curvesmith import plugins
+from curvesmith.designs.additions import load_installed
 from curvesmith.designs.core import Spec
 from curvesmith.designs.files import choose, parse_assignments
 from curvesmith.designs.packaging import BUS, RESET, Packaging
@@ -19,7 +20,7 @@ from curvesmith.tools.process import progress
 
 
 def _load_plugins(paths: list[Path] | None) -> None:
-    plugins._load_installed()
+    load_installed()
     for path in paths or ():
         plugins.load(path)
 

@@ -7,6 +7,8 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,6 +17,7 @@ from curvesmith.errors import CurvesmithError, InputError
 from curvesmith.formats.text import read_text
 
 SOURCE_LIMIT = 1 << 20
+_ENTRY_POINTS = "curvesmith.plugins"
 
 
 @dataclass(frozen=True)
@@ -114,3 +117,12 @@ def used_by(settings: Mapping[str, object], family: str) -> list[Addition]:
         return each.value in chosen if isinstance(chosen, tuple) else each.value == chosen
 
     return [each for each in ADDITIONS.values() if each.family == family and has(each)]
+
+
+@cache
+def load_installed() -> None:
+    for entry in metadata.entry_points(group=_ENTRY_POINTS):
+        try:
+            entry.load()
+        except Exception as error:
+            raise InputError(f"the installed plug-in {entry.name} failed: {error}") from None

@@ -49,7 +49,7 @@ def _curve_image(built_for: Curve, curve: Curve) -> dict[int, int]:
     if curve.field != built_for.field:
         raise InputError(f"{curve.name} is not over the field of {built_for.name}")
     if curve.h not in (2, 4):
-        raise InputError(f"a curve loaded at run time needs cofactor 2 or 4, not {curve.h}")
+        raise InputError(f"curves=runtime needs cofactor 2 or 4, and {curve.name} has {curve.h}")
     numbers = parameters(curve)
     return {slot: numbers[name][1] for name, slot in LOADED.items()}
 

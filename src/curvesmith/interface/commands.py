@@ -270,12 +270,16 @@ def shapes_of(operations: Iterable[Operation], own: str) -> set[str]:
     return {own, *(each.shape for each in COMMANDS if each.code in codes and each.shape)}
 
 
+def check_plugin_name(name: str) -> None:
+    if not re.fullmatch(PLUGIN_NAME, name):
+        raise InputError(f"{name!r} must be up to 24 small letters, digits and underscores")
+
+
 def declare(command: Command) -> Operation:
     """Add a plug-in's command."""
     if command.code not in PLUGIN_CODES:
         raise InputError(f"the code of {command.name} must be a multiple of 16, 0x8000 to 0xfff0")
-    if not re.fullmatch(PLUGIN_NAME, command.name):
-        raise InputError(f"{command.name!r} must be up to 24 small letters, digits and underscores")
+    check_plugin_name(command.name)
     for other in COMMANDS:
         if command.code == other.code or command.name == other.name:
             raise InputError(f"{command.name} has the code or name of the command {other.name}")

@@ -123,12 +123,19 @@ def test_an_abort_flushes_every_stage_of_the_pipeline(build, settings, broken, t
     assert (stored - known <= set(nets["status"]["bits"])) != broken
 
 
+def copying_program(t, group):
+    """With even one product, tiny's program is too long for the prover."""
+    t.require(t.is_zero(t.operand(Slot.X)), Status.BAD_POINT)
+    t.finish(t.operand(Slot.X), t.operand(Slot.X))
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("broken", [False, True])
 def test_the_tiny_engine(holds, build, broken, monkeypatch):
+    monkeypatch.setitem(protocols.PROGRAMS, Operation.MUL, copying_program)
     wipe = firmware._wipe
     if broken:
-        monkeypatch.setattr(firmware, "_wipe", lambda slots, *more: wipe(slots - 1, *more))
+        monkeypatch.setattr(firmware, "_wipe", lambda *a: wipe(*a).replace("store r1[i]; ", ""))
     core = build("tiny", toy_binary_curve(7))
     image = core.make_engine.args[0]
     is_result = is_in([image.slots[slot] for slot in core.layout.results], image.machine.words)
