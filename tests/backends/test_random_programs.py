@@ -173,7 +173,10 @@ ENGINES = [
     "batch", [0, *(pytest.param(n, marks=pytest.mark.full) for n in range(1, 12))]
 )
 def test_right_or_refused(core_of, design, curve, settings, batch):
-    programs = accepted(core_of, design, curve, settings, range(32 * batch, 32 * batch + 32))
+    draw = partial(accepted, core_of, design, curve, settings)
+    programs = draw(range(32 * batch, 32 * batch + 32))
+    if len(programs) < 12:
+        programs += draw(range(1000 + 8 * batch, 1008 + 8 * batch))
     assert len(programs) >= 12
     while True:  # Together they may need more than the engine has.
         try:

@@ -138,7 +138,8 @@ def test_published_vectors_on_tables_built_on_chip(shared, name):
     records = read_vectors(shared / f"vectors/{name}.json")
     chosen = [each for each in records if each.record["curve"] in curves]
     chosen.sort(key=lambda each: each.record["curve"])
-    tally = check(device_for(P256, "reduction=generic"), chosen)
+    with Device(build(P256, "reduction=generic"), seed=1) as device:  # It ends on another curve.
+        tally = check(device, chosen)
     assert (tally.failures, tally.passed) == ([], len(chosen))
 
 

@@ -241,6 +241,14 @@ def test_the_wolfssl_adapter_compiles_for_any_commands(settings, chosen, tool, t
     assert tool("gcc", *flags, "adapters/ecc_wolfssl.c", cwd=tmp_path) == ""
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("ops", ["recover", "schnorr_sign", "sign,recover"])
+def test_the_optimiser_finds_nothing_to_warn_of(ops, chosen, tool, tmp_path):
+    delivery.write(Bundle(*chosen(f"fast P-256 keys=2 ops={ops}")), tmp_path)
+    sources = sorted(path.name for path in (tmp_path / "driver").glob("*.c"))
+    assert sources and tool("gcc", *STRICT, "-O2", "-c", *sources, cwd=tmp_path / "driver") == ""
+
+
 def test_genus_2(run_driver):
     assert run_driver("genus2 g113-a", genus2_vectors) == "PASS\n"
 

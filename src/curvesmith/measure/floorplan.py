@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from curvesmith.measure.names import top_module
 from curvesmith.verilog.convert import Rtl
 
 Cell = dict[str, Any]
@@ -90,7 +91,7 @@ def _fillers() -> dict[str, Cell]:
 def floorplan(netlist: str) -> Floorplan:
     """A core that needs most of the device gets no empty rows."""
     design = json.loads(netlist)
-    module = next(each for each in design["modules"].values() if "top" in each["attributes"])
+    module = top_module(design)
     counts = Counter(cell["type"] for cell in module["cells"].values())
     luts = sum(counts[kind] * size for kind, size in _LUTS_IN.items())
     fillers = _fillers() if max(luts, counts["TRELLIS_FF"]) <= _MOST_OF_A_KIND else {}

@@ -3,6 +3,10 @@
 from typing import Any
 
 
+def top_module(netlist: dict[str, Any]) -> dict[str, Any]:
+    return next(each for each in netlist["modules"].values() if "top" in each["attributes"])
+
+
 def signal_names(module: dict[str, Any]) -> dict[int, str]:
     """Return a name from the source for each net that still has one: the outermost, shortest."""
     names: dict[int, str] = {}

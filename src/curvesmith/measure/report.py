@@ -122,7 +122,7 @@ def implement(
     if options.pnr:
         routed = to_route or rtl
         figures |= routing.clock_rate(routed, options.target, options.seeds, options.time_limit)
-        figures["notes"] = routing.caveats(options.target, figures)
+        figures["notes"] = routing.caveats(routed, options.target, figures)
     return {"target": options.target, "notes": [], **figures, "tools": tools}
 
 

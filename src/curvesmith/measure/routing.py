@@ -9,7 +9,7 @@ from curvesmith.designs.core import Core
 from curvesmith.errors import InputError, ToolError
 from curvesmith.gateware.host.spi import SpiTop
 from curvesmith.measure import floorplan, fpga
-from curvesmith.measure.names import signal_names
+from curvesmith.measure.names import signal_names, top_module
 from curvesmith.tools import nextpnr
 from curvesmith.verilog.convert import Rtl, convert
 
@@ -45,7 +45,7 @@ def lay_out(rtl: Rtl, target: str, seed: int, time_limit: float, pins: str = "")
         return nextpnr.place_and_route(target, part.name, netlist, options, time_limit, pins)
     plan = floorplan.floorplan(netlist)
     options += floorplan.OPTIONS
-    layout = nextpnr.place_and_route(target, part.name, plan.netlist, options, time_limit)
+    layout = nextpnr.place_and_route(target, part.name, plan.netlist, options, time_limit, pins)
     return replace(layout, fillers=dict.fromkeys(("TRELLIS_COMB", "TRELLIS_FF"), plan.fillers))
 
 
@@ -72,7 +72,7 @@ def critical_path(report: dict[str, Any], netlist: dict[str, Any]) -> list[dict[
 
 def _destination(cell_name: str, netlist: dict[str, Any]) -> str:
     """Name the cell that ends a path: a flip-flop by the signal that it holds."""
-    module = next(m for m in netlist["modules"].values() if "top" in m["attributes"])
+    module = top_module(netlist)
     cells = module["cells"]
     cell = cells.get(cell_name) or cells.get(cell_name.rsplit("_", 1)[0])
     if cell and cell["type"] == "SB_LUT4":  # nextpnr names an iCE40 logic cell after its LUT.
@@ -83,9 +83,11 @@ def _destination(cell_name: str, netlist: dict[str, Any]) -> str:
     return cell_name.removeprefix("$flatten\\").replace("\\", "").split(".$")[0]
 
 
-def caveats(target: str, figures: dict[str, Any]) -> list[str]:
+def caveats(rtl: Rtl, target: str, figures: dict[str, Any]) -> list[str]:
     if target == "ecp5":
-        return [f"The clock rate is that of speed grade {_ECP5_SPEED}, the slowest."]
+        grade = f"The clock rate is that of speed grade {_ECP5_SPEED}, the slowest."
+        planned = "It needs curvesmith's floorplan, which a generated folder does not have."
+        return [grade, planned] if floorplan.is_needed(rtl) else [grade]
     untimed = "nextpnr leaves out the delay of an iCE40's multipliers, so a board may be slower."
     return [untimed] if figures["dsp"] else []
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from curvesmith.backends.vault.isa import Alu, Condition
+from curvesmith.backends.vault.isa import Alu, Condition, Sink
 from curvesmith.backends.vault.slots import TRY_LIMIT, Slots
 from curvesmith.backends.vault.writer import USE, Place
 from curvesmith.interface.commands import Operation, Slot, Status
@@ -40,6 +40,7 @@ def join(s: Slots) -> None:
     if s.is_shared:
         s.w.start(Operation.JOIN_SHARES, {Slot.K: s.key(0), Slot.D: s.key(1)})
         s.w.collect({Slot.RESULT0: s.key()})
+        s.w.act(Sink.WIPE_ENGINE)  # If a fault skipped the next command, this would be its result.
 
 
 def share(s: Slots) -> None:

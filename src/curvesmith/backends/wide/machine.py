@@ -46,7 +46,7 @@ class Machine:
     and `cold_multipliers` multipliers are used, which saves connections. Up to `stages`
     iterations of a loop overlap, and the compiler `searches` for the shortest period if asked to.
     A `guarded` machine keeps parity on all its control state. Any other may be `retimed`: the two
-    ends of its longest path, the choice of a bank and the test for zero, move to the next cycles.
+    ends of its longest path, the choice of a bank and the test for zero, get cycles of their own.
     """
 
     multiplier: Multiplier

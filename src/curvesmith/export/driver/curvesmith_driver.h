@@ -373,6 +373,7 @@ CURVESMITH_CHECKED curvesmith_status
 curvesmith_key_schnorr_sign(curvesmith_context *core, unsigned slot, const uint8_t *aux,
                             const uint8_t *message, size_t message_size, uint8_t *signature,
                             size_t signature_size);
+/* ECDSA by a key slot, with the recovery id. The core needs `sign` and `recover`. */
 CURVESMITH_CHECKED curvesmith_status
 curvesmith_key_sign_recoverable(curvesmith_context *core, unsigned slot, int hedged,
                                 const uint8_t *digest, size_t digest_size, uint8_t *signature,

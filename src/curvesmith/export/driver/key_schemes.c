@@ -76,7 +76,7 @@ status curvesmith_key_schnorr_sign(context *core, unsigned slot, const uint8_t *
 status curvesmith_key_sign_recoverable(context *core, unsigned slot, int hedged,
                                        const uint8_t *digest, size_t digest_size,
                                        uint8_t *signature, size_t size, uint8_t *id) {
-    uint8_t output[3 * CURVESMITH_MAX_SCALAR_BYTES];
+    uint8_t output[3 * CURVESMITH_MAX_SCALAR_BYTES] = {0};
     enter(core);
     status result = check_own_curve(core, CURVESMITH_COMMAND_SIGN_RECOVERABLE);
     if (result == CURVESMITH_OK && !(signature && id && size == 2u * core->curve->scalar_bytes))

@@ -172,13 +172,13 @@ class Vault(Engine):
             watch.store(owns_results, is_own | halted)
             entries = (n for op, n in self.entries.items() if op in takers and n in passed)
             watch.store(streams, is_one_of(self.operation, entries) & ~halted)
-        m.d.sync += faulted.eq(0)  # A cycle late, since the engine's `done` ends a long path.
+        watch.store(faulted, 0)  # A cycle late, since the engine's `done` ends a long path.
         with m.If(halted):
             watch.store(self.status, Status.NONE)
         with m.Elif(path.gives(Sink.STATUS) | engine.done & awaited):
             status = Mux(path.gives(Sink.STATUS), now.address[:4], engine.status)
             watch.store(self.status, status)
-            m.d.sync += faulted.eq(status == Status.FAULT)
+            watch.store(faulted, status == Status.FAULT)
 
         erases_all = Signal()
         store = self._keys(m, path, erases_all, halted | self.done)
@@ -201,7 +201,8 @@ class Vault(Engine):
         m.d.comb += host_access.eq(self._serve_host(m, path, owns_results))
         if firmware.checked:
             state = (stopping, committing, engine_busy, awaited, owns_results, streams, host_nonce)
-            alarms = [watch.is_upset(*state, self.status), engine.alarm, self._is_stuck(m, path)]
+            is_upset = watch.is_upset(*state, faulted, self.status)
+            alarms = [is_upset, engine.alarm, self._is_stuck(m, path)]
             with m.If(self.abort):
                 watch.store(host_nonce, 0)
             m.d.sync += self.alarm.eq(Cat(*alarms, *path.alarms).any() & ~self.abort & ~halted)
