@@ -175,8 +175,9 @@ ENGINES = [
 def test_right_or_refused(core_of, design, curve, settings, batch):
     draw = partial(accepted, core_of, design, curve, settings)
     programs = draw(range(32 * batch, 32 * batch + 32))
-    if len(programs) < 12:
-        programs += draw(range(1000 + 8 * batch, 1008 + 8 * batch))
+    for spare in range(1000 + 32 * batch, 1032 + 32 * batch):
+        if len(programs) < 12:
+            programs += draw([spare])
     assert len(programs) >= 12
     while True:  # Together they may need more than the engine has.
         try:
