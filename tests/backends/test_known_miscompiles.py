@@ -22,6 +22,16 @@ def bit_and(t):
     t.finish(t.select(both, t.operand(Slot.X), t.operand(Slot.Y)))
 
 
+def bit_xor_itself(t):
+    bit = ~t.is_zero(element(t, Slot.X))
+    t.finish(t.select(bit ^ bit, t.operand(Slot.X), t.operand(Slot.Y)))
+
+
+def bit_and_itself(t):
+    bit = ~t.is_zero(element(t, Slot.X))
+    t.finish(t.select(bit & bit, t.operand(Slot.X), t.operand(Slot.Y)))
+
+
 def counted_loop(t):
     (total,) = t.variables("total", [t.operand(Slot.X)])
     with t.repeat(3):
@@ -54,6 +64,12 @@ def first_results(core, operations):
 def test_the_montgomery_engine(core_of):
     programs = {negated_bit: 5, bit_and: 7, counted_loop: 40, residue_square: 9, integer_sum: 12}
     built = core_of("compact", toy_prime_curve(251), programs, word=8)
+    assert first_results(*built) == list(programs.values())
+
+
+def test_the_tiny_engine(core_of):
+    programs = {bit_xor_itself: 7, bit_and_itself: 5}
+    built = core_of("tiny", toy_binary_curve(13), programs)
     assert first_results(*built) == list(programs.values())
 
 

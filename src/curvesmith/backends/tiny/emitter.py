@@ -46,7 +46,10 @@ class _Emitter:
             self.line()
 
     def _defer(self, part: str, clause: str) -> None:
-        if part in self._waiting or (part == "save" and "flag" in self._waiting):
+        """The clauses of a line act at once, so none may read what another is to write."""
+        is_stale = part == "save" and "flag" in self._waiting
+        is_stale |= self._waiting.get("save") == f"{clause.split()[-1]} = f"
+        if is_stale or part in self._waiting:
             self._settle()
         self._waiting[part] = clause
 
