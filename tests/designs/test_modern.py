@@ -19,6 +19,7 @@ from curvesmith.sim.coprocessor import open_coprocessor
 WALLET = "ops=sign,recover,schnorr_sign,schnorr_verify"
 EVERY_OP = "ops=all,recover,schnorr_sign,schnorr_verify,xdh,eddsa_public,eddsa_sign,eddsa_verify"
 UNITS = "inverter=divstep table=auto"
+HARDENED = "countermeasures=all"
 TLS = "compact P-256 word=32 ops=sign,verify,xdh,eddsa_verify"
 TWISTED, UNTWISTED, PRIME = toy_edwards_curve(32749), toy_edwards_curve(251), toy_prime_curve(251)
 
@@ -73,13 +74,13 @@ def test_right_and_in_constant_time_on_toy_curves(description, curve):
         ("pipelined Curve25519", "xdh eddsa", 4),
         *(
             full(f"{design} {curve} {extra}", files, 1)
-            for design in ("pipelined", "fast", f"fast {UNITS}")
+            for design, extras in (("pipelined", ("", HARDENED)), ("fast", ("", HARDENED, UNITS)))
             for curve, files in (
                 ("Curve25519", "xdh eddsa"),
                 ("Curve448", "xdh eddsa"),
                 (f"secp256k1 {WALLET}", "secp256k1"),
             )
-            for extra in ("", "countermeasures=all")[: 1 if UNITS in design else 2]
+            for extra in extras
         ),
         full(f"compact Curve25519 {UNITS}", "xdh eddsa", 1),
         full("compact Curve25519 countermeasures=all", "xdh eddsa", 5),

@@ -14,6 +14,7 @@ import pytest
 from curvesmith.arith import signatures
 from curvesmith.arith.fields import carryless_product
 from curvesmith.arith.named_curves import plain_name
+from curvesmith.arith.references import example
 from curvesmith.arith.toy import affine_points, toy_binary_curve, toy_prime_curve
 from curvesmith.designs import registry
 from curvesmith.errors import InputError, ToolError
@@ -172,6 +173,19 @@ def test_messages_of_every_length_up_to_three_blocks(curve, name):
         message = rng.randbytes(length)
         expected = int.from_bytes(hashlib.new(name, message).digest())
         assert device.hash(io.BytesIO(message) if length % 2 else message).results == (expected,)
+
+
+@pytest.mark.parametrize("curve", [toy_prime_curve(251), full(find_curve("secp256k1"))])
+def test_a_recovery_id_and_a_digest_share_their_slot(curve):
+    device, rng = device_for(curve, "ops=sign,recover"), random.Random(5)
+    signing = Operation.SIGN_RECOVERABLE.on("prime")
+    for _ in range(3):
+        operands, results = example(signing, curve, rng)
+        assert device.run(signing.operation, *operands).results == tuple(results)
+        for slot in device.core.layout.inputs:
+            device.write_operand(slot, 5)
+        assert device.hash(b"abc").results == (int.from_bytes(hashlib.sha1(b"abc").digest()),)
+        assert device.read_result(Slot.RESULT0) == device.read_result(Slot.RESULT1) == 0
 
 
 def test_the_core_hashes_only_with_its_own_hash():

@@ -178,12 +178,16 @@ def build_firmware(
         library.append(order_product(machine))
         tables["order_inverse"] = [-pow(curve.n, -1, 1 << WORD_BITS) % (1 << WORD_BITS)]
     if hash_name != "none":
-        hashing = hash_code(hash_name, machine)
+        # The host reads the digest and a third result at one address, so they share their RAM.
+        digest_at = host_slots.setdefault(DIGEST_SLOT, 0)
+        hashing = hash_code(hash_name, machine, digest_at)
+        if Slot.RESULT3 in results and hashing.digest_words > words // 2:
+            raise CompileError(f"the tiny engine has no room for {hash_name} and a fourth result")
         library.append(hashing.text)
         ram, tables = ram | hashing.ram, tables | hashing.tables
         ram_words = max(ram_words, hashing.ram_words)
         entries[Operation.HASH] = "hash"
-        results[DIGEST_SLOT], host_slots[DIGEST_SLOT] = hashing.digest_words, 0
+        results[DIGEST_SLOT] = max(hashing.digest_words, results.get(DIGEST_SLOT, 0))
 
     commands = Assembly()
     commands.add(text, "program")

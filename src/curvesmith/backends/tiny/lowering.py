@@ -67,8 +67,11 @@ class TinyLowering(Lowering):
                 return run(t, "select", x.domain, *args)
             case ops.Add() | ops.Sub() | ops.Mul() | ops.Square(1), "FF>F" | "F>F", _:
                 return run(t, f"field_{type(op).__name__.lower()}", F, *args)
-            case ops.Add() | ops.Sub(), _, (x, y) if None not in (x.constant, y.constant):
-                return t.integer(op.meaning(None, World(None, 0).ring(I), x.constant, y.constant))  # type: ignore
+            case ops.Add(), _, (x, y) if x.constant is not None and y.constant is not None:
+                return t.integer(x.constant + y.constant)
+            case ops.Sub(), _, (x, y) if x.constant is not None and y.constant is not None:
+                # A branch that is never taken may hold a negative one, as p - n when n > p.
+                return t.integer((x.constant - y.constant) % (1 << self._width))
             case ops.Add() | ops.Sub(), _, _:
                 return run(t, "add_if" if op == ops.Add() else "sub_if", I, t.bit(1), *args)
             case ops.Scale(factor), _, (x,):

@@ -78,7 +78,7 @@ hash.advance:   # Moves `next` into the block.
 
 @dataclass(frozen=True)
 class HashCode:
-    """The command starts at `hash`, and leaves its digest from address 0 in `kept_slots` slots."""
+    """The command starts at `hash`, and its digest ends within the first `kept_slots` slots."""
 
     text: str
     ram: dict[str, int]
@@ -220,22 +220,24 @@ _HASHES: dict[str, tuple[list[int], Callable[[_HashWriter], dict[str, list[int]]
 }
 
 
-def hash_code(name: str, machine: Machine) -> HashCode:
+def hash_code(name: str, machine: Machine, first_slot: int = 0) -> HashCode:
+    """The digest starts at `first_slot`, and the slots below it are left zero."""
     initial, rounds = _HASHES[name]
     size = 2 * len(initial)
-    kept_slots = -(-size // machine.words)
+    state_slots = -(-size // machine.words)
+    kept_slots = first_slot + state_slots
     # The counters follow the state, so that one loop clears them and whatever the host left there.
-    areas = {"state": kept_slots * machine.words, "length": 4, "bytes": 1, "words": 1, "byte": 1}
+    areas = {"state": state_slots * machine.words, "length": 4, "bytes": 1, "words": 1, "byte": 1}
     areas |= {"variables": size, "sum": 2, "next": 2, "block": _BLOCK_WORDS}
     areas |= {"spare": 2 * len(_SPARE) * (name == "sha256")}
-    ram, free = {}, 0
+    ram, free = {}, first_slot * machine.words
     for area, words in areas.items():
         ram[f"hash.{area}"], free = free, free + words
 
     code = _HashWriter(machine)
     code.label("hash")
     code.span(j=ram["hash.byte"] - 1)
-    code.store("hash.state[i]", "loop 1")
+    code.store("r0[i]", "loop 1")
     code.span(j=size - 1)
     code.load("hash.initial[i]", "add m")
     code.store("hash.state[i]", "loop 2")
