@@ -264,6 +264,11 @@ def test_only_what_the_program_uses_is_built():
         assert small.facts[fact] < large.facts[fact]
 
 
+def test_blinding_refuses_a_curve_too_small_for_it():
+    with pytest.raises(InputError, match="too small for blinding"):
+        registry.build(resolve(toy_prime_curve(31), "countermeasures=blinding"))
+
+
 def test_a_prime_curve_with_a_cofactor_is_refused():
     with pytest.raises(InputError, match="cofactor 1"):
         resolve(replace(PRIME_TOY, h=4))

@@ -28,7 +28,7 @@ def full(*values):
         (toy_binary_curve(5), "inverter=kaliski integers=mac8"),
         (toy_prime_curve(31, seed=1), "inverter=kaliski method=coz"),
         full(toy_prime_curve(31), "inverter=kaliski"),
-        full(toy_prime_curve(31), "inverter=kaliski countermeasures=all"),
+        full(toy_prime_curve(61), "inverter=kaliski countermeasures=all"),
         full(toy_binary_curve(7, 6), "integers=mac8 countermeasures=all"),
     ],
 )

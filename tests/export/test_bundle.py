@@ -67,7 +67,7 @@ def review(write, icarus, tool, tmp_path):
         assert not [found for found in compilation.getAllDiagnostics() if found.isError()]
 
         script = f"read_verilog -D{ROM_MACRO} {' '.join(manifest['rtl'])}; "
-        script += f"hierarchy -check -top {manifest['top']}; proc; check -assert; "
+        script += f"hierarchy -check -top {manifest['top']}; proc -norom; check -assert; "
         run_yosys(script + "select -assert-none t:$*latch* t:$meminit* a:init", tmp_path)
         return icarus(manifest, "+quick")[-1]
 

@@ -46,7 +46,7 @@ def is_in(rows, size=1):
     return f"({' || '.join(f'watched / {size} == {row:d}' for row in rows) or 0})"
 
 
-def whole_core_wipes(holds, core, is_result, enable, address):
+def whole_core_wipes(holds, core, is_result, enable, address, cut=""):
     rtl = convert(core.top())
     words = [signal for signal in state_signals(rtl) if signal.module in rtl.rams and signal.depth]
     ram = words[0]  # The proof watches the writes of a row's first word.
@@ -57,7 +57,7 @@ def whole_core_wipes(holds, core, is_result, enable, address):
         RAM_PORTS=f".ram_{enable}(stores), .ram_{address}(address), .ram_write_data(data)",
         IS_RESULT=is_result,
     )
-    cut = f"setattr -mod -set keep_hierarchy 1 {ram.module}; flatten; cd dut; "
+    cut += f"setattr -mod -set keep_hierarchy 1 {ram.module}; flatten; cd dut; "
     cut += f"rename {ram.path.rpartition('.')[0]} ram; cd; expose -evert -sep _ dut/ram"
     return holds(rtl, "wipe.sv", "WIPE", cut, header)
 
@@ -83,7 +83,9 @@ def test_the_wide_engine_for_prime_fields(holds, build):
     core = build("pipelined", toy_prime_curve(127), table="none")
     code = core.make_engine.args[-1]
     rows = [code.words[code.slot_entries[slot]]["a_row"] for slot in core.layout.results]
-    assert whole_core_wipes(holds, core, is_in(rows), "write_words", "write_row")
+    # Products read as anything, which proves more and lets the prover finish.
+    cut = "cutpoint t:*_pipelined_multiplier; "
+    assert whole_core_wipes(holds, core, is_in(rows), "write_words", "write_row", cut)
 
 
 @pytest.mark.parametrize(
