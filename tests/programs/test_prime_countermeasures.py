@@ -88,7 +88,8 @@ def check_every_protocol(device):
     curve, cycles = device.curve, device.core.cycles
     d, k, e = 77, 101, 5
     public = curve.multiply(d, curve.base)
-    assert elliptic.mul(device, d) == (Status.OK, public, cycles[Operation.MUL])
+    from_base = cycles.get(Operation.MUL_BASE, cycles[Operation.MUL])
+    assert elliptic.mul(device, d) == (Status.OK, public, from_base)
     shared = curve.multiply(k, public)[:1]
     assert elliptic.ecdh(device, k, public) == (Status.OK, shared, cycles[Operation.ECDH])
     for operation, reference, verification in (

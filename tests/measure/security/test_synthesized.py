@@ -19,9 +19,10 @@ HARDENED = {"ops": "mul", "countermeasures": "checks"}
 COMPACT = "compact", toy_prime_curve(31), {"word": 8}
 
 
-def noticed_flips(spec, rtl, within_command=None):
-    """How many flip-flops end in `fault` if flipped, in an idle core or some way into `mul`."""
-    count = 0
+def flips(spec, rtl, within_command=None):
+    """How many flip-flops end in `fault` if flipped, and how many do not, in an idle core or some
+    way into `mul`."""
+    codes = []
     with ProbedDevice(compiled(spec), rtl) as device:
         if within_command:
             device.begin(device.rehearse("mul"), 0)
@@ -32,8 +33,9 @@ def noticed_flips(spec, rtl, within_command=None):
                 device.restore(before)
                 device.flip(index, bit)
                 device.tick(8)
-                count += reg.CODE.extract(device.read(reg.STATUS.address).data) == Status.FAULT
-    return count
+                codes.append(reg.CODE.extract(device.read(reg.STATUS.address).data))
+    noticed = codes.count(Status.FAULT)
+    return noticed, len(codes) - noticed
 
 
 def without_attributes(rtl):
@@ -66,15 +68,16 @@ def test_the_defences_survive(design, curve, settings):
     spec = registry.resolve(design, curve, HARDENED | settings)
     rtl = native_rtl(spec)
     for cycle in (None, 500):
-        written, left = (noticed_flips(spec, each, cycle) for each in (rtl, synthesized(rtl)))
-        # A register with a constant bit, or with two that are always equal, loses flip-flops.
-        assert left >= 0.9 * written > 40
+        watched, unwatched = flips(spec, rtl, cycle)
+        noticed, missed = flips(spec, synthesized(rtl), cycle)
+        # Retiming changes the number of flip-flops, so the loss is counted in missed flips.
+        assert noticed > 40 and missed - unwatched <= 0.1 * watched
 
 
 @pytest.mark.full
 def test_without_their_attributes_they_do_not():
     spec = registry.resolve(*COMPACT[:2], HARDENED | COMPACT[2])
-    assert noticed_flips(spec, synthesized(without_attributes(native_rtl(spec)))) < 10
+    assert flips(spec, synthesized(without_attributes(native_rtl(spec))))[0] < 10
 
 
 @pytest.mark.full

@@ -5,7 +5,11 @@ from amaranth import Module, Value
 from curvesmith.gateware.block import Block, In, Out, Role
 
 # Yosys and Vivado read the first two, Synplify those with `syn_`, and Quartus the others.
-_WHOLE: dict[str, str | int] = {"keep_hierarchy": "yes", "dont_touch": "true", "syn_hier": "hard"}
+KEPT_WHOLE: dict[str, str | int] = {
+    "keep_hierarchy": "yes",
+    "dont_touch": "true",
+    "syn_hier": "hard",
+}
 _UNMERGED = {"dont_touch": "true", "syn_preserve": 1, "preserve": 1, "dont_merge": 1}
 
 
@@ -16,7 +20,7 @@ class RedundantRegister(Block):
     """
 
     role = Role.CONTROL
-    attributes = _WHOLE
+    attributes = KEPT_WHOLE
 
     def __init__(self, width: int, init: int) -> None:
         self.write, self.d, self.q = In(), In(width), Out(width, init)
@@ -39,7 +43,7 @@ class _Barrier(Block):
     never to fire, and removed."""
 
     role = Role.CONTROL
-    attributes = _WHOLE
+    attributes = KEPT_WHOLE
 
     def __init__(self) -> None:
         self.a, self.y = In(), Out()

@@ -22,6 +22,7 @@ from curvesmith.gateware.engines.tiny.datapath import Datapath
 from curvesmith.gateware.engines.tiny.decoder import Decoder, one_of
 from curvesmith.gateware.engines.tiny.rom import Rom
 from curvesmith.gateware.units.ram import SinglePortRam
+from curvesmith.gateware.units.redundancy import KEPT_WHOLE
 
 
 class _Counters(NamedTuple):
@@ -57,6 +58,8 @@ class TinyEngine(Engine):
         image = self._image
         encoding = Encoding(image.code)
         m.submodules.program = program = Rom("program", encoding.words, encoding.width)
+        if self._watched:  # Else synthesis may register the instruction, which has no parity.
+            program.attributes = KEPT_WHOLE
         m.submodules.datapath = datapath = Datapath(image, encoding, self._watched)
         step = Decoder(encoding, program.data)
         self._state = state = ControlState(m, self._watched)
