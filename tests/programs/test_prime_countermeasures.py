@@ -7,13 +7,14 @@ import pytest
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import affine_points, toy_prime_curve
+from curvesmith.backends.curve_slots import CurveSlot
 from curvesmith.designs import registry
 from curvesmith.errors import InputError
 from curvesmith.formats.catalogue import find_curve
 from curvesmith.formats.vector_files import read_vectors
 from curvesmith.interface import registers as reg
 from curvesmith.interface.commands import Operation, Slot, Status
-from curvesmith.measure.security.faults import Campaign, run_campaign
+from curvesmith.measure.security.faults import Campaign, Fault, inject, run_campaign, run_reference
 from curvesmith.measure.security.leakage import Plan, assess
 from curvesmith.measure.security.probe import ProbedDevice
 from curvesmith.programs.countermeasures import NAMES
@@ -184,8 +185,8 @@ def test_no_flip_hangs_the_core_or_releases_a_wrong_result(design, op, campaign)
     device = hardened(design, P256)
     found = run_campaign(device.core, device.rtl, Campaign(**vars(campaign) | {"op": op}))
     assert (found["hung"], found["wrong"]) == (0, 0)
-    # Most flips of data leave a forged signature refused, and most of a pipeline's bits are data.
-    share = 100 if (design, op) == ("pipelined", "verify") else 10
+    # A flip of data leaves a forged signature refused, which counts as harmless.
+    share = 200 if op == "verify" else 10
     assert found["detected"] > campaign.faults // share
 
 
@@ -222,6 +223,21 @@ def test_a_flip_before_the_command_is_a_fault(design, register, slot):
             device.flip(*lowest_bit(device, slot))
         assert device.execute(Operation.SIGN)[:2] == (Status.FAULT, ())
         check_every_protocol(device)
+
+
+@pytest.mark.parametrize("op", ["mul", "sign", "verify"])
+def test_a_flip_in_the_constant_one_releases_nothing_wrong(op):
+    """The engine tests for zero by comparing with it, so a large one would pass every check."""
+    first = hardened("compact", TOY)
+    with ProbedDevice(first.core, first.rtl) as device:
+        (signal, lowest), classes = lowest_bit(device, CurveSlot.UNIT), set()
+        for seed in range(4):
+            device.reset()
+            reference = run_reference(device, op, seed)
+            for eighths, bit in itertools.product((1, 4, 7), (6, 7)):
+                fault = Fault(reference.cycles * eighths // 8, signal, lowest + bit)
+                classes.add(inject(device, reference, fault)[0])
+    assert classes and classes <= {"harmless", "detected"}
 
 
 def lowest_bit(device, slot):

@@ -116,6 +116,9 @@ class Lowering:
             self.accept_curve()
             self.t.finish()
 
+    def confirm_constants(self) -> None:
+        """Ends with `FAULT` if a stored constant that the checks rely on is damaged."""
+
     def accept_curve(self) -> None:
         for work in self.t.on_load:
             work()

@@ -54,6 +54,7 @@ def accept_if_zero(t: Tracer, difference: Traced) -> None:
     if Defence.CHECKS in t.defences:  # No one flip may turn the verdict, or make everything zero.
         confirm(t, t.is_zero(difference))
         confirm(t, ~t.is_zero(t.constant(1, difference.domain)))
+        t.lowering.confirm_constants()
     t.finish()
 
 
@@ -82,6 +83,7 @@ def releasing(t: Tracer, *values: Traced) -> Iterator[Sequence[Traced]]:
     t.assign(results, values)
     yield results
     if Defence.CHECKS in t.defences:
+        t.lowering.confirm_constants()
         for result, value in zip(results, values, strict=True):
             confirm_same(t, result, value)
     t.finish(*results)
