@@ -234,7 +234,7 @@ def test_a_flip_in_the_constant_one_releases_nothing_wrong(op):
         for seed in range(4):
             device.reset()
             reference = run_reference(device, op, seed)
-            for eighths, bit in itertools.product((1, 4, 7), (6, 7)):
+            for eighths, bit in itertools.product(range(1, 8), (6, 7, 8)):
                 fault = Fault(reference.cycles * eighths // 8, signal, lowest + bit)
                 classes.add(inject(device, reference, fault)[0])
     assert classes and classes <= {"harmless", "detected"}
