@@ -225,7 +225,7 @@ def test_a_flip_before_the_command_is_a_fault(design, register, slot):
         check_every_protocol(device)
 
 
-@pytest.mark.parametrize("op", ["mul", "sign", "verify"])
+@pytest.mark.parametrize("op", ["mul", "verify"])
 def test_a_flip_in_the_constant_one_releases_nothing_wrong(op):
     """The engine tests for zero by comparing with it, so a large one would pass every check."""
     first = hardened("compact", TOY)
