@@ -101,7 +101,7 @@ full = pytest.mark.full
         ("compact", toy_prime_curve(31), {"word": 8}),
         ("digit-serial", toy_binary_curve(13), {"digit": 4}),
         pytest.param("tiny", toy_binary_curve(13), {}, marks=full),
-        pytest.param("compact", toy_prime_curve(31), {"countermeasures": "all"}, marks=full),
+        pytest.param("compact", toy_prime_curve(61), {"countermeasures": "all"}, marks=full),
         pytest.param("karatsuba", toy_binary_curve(13), {"countermeasures": "all"}, marks=full),
         pytest.param("fast", toy_binary_curve(13), {}, marks=full),
         pytest.param("fast", toy_prime_curve(31), {}, marks=full),
