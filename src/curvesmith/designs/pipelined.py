@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from curvesmith.arith.curves import Curve
-from curvesmith.backends.curve_slots import check_blinding, check_curve, curve_legend, sizes
+from curvesmith.backends.curve_slots import check_curve, curve_legend, sizes
 from curvesmith.backends.signed import loop_counts
 from curvesmith.backends.wide.listing import listing
 from curvesmith.backends.wide.prime.assembler import PrimeAssembler, lane_sum
@@ -88,9 +88,7 @@ def _traced(
 
 
 def _build(spec: Spec) -> Core:
-    curve, machine, defences = spec.curve, _machine(spec), spec.names("countermeasures")
-    if Defence.BLINDING in defences:
-        check_blinding(curve)
+    curve, machine = spec.curve, _machine(spec)
     lowering = PrimeLowering(machine)
     program, rows, warnings = _traced(spec, machine, lowering)
     if lowering.table:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import partial
 
 from curvesmith.arith.curves import Curve
-from curvesmith.backends.curve_slots import check_blinding, check_curve
+from curvesmith.backends.curve_slots import check_curve
 from curvesmith.backends.montgomery.assembler import assemble
 from curvesmith.backends.montgomery.geometry import Geometry
 from curvesmith.backends.montgomery.units import UnitLowering
@@ -61,8 +61,6 @@ def table_facts(table: CombTable | None) -> dict[str, int]:
 
 def _core(spec: Spec, geometry: Geometry) -> Core:
     defences = spec.names("countermeasures")
-    if Defence.BLINDING in defences:
-        check_blinding(spec.curve)
     lowering = UnitLowering(geometry, may_divide=spec.settings["inverter"] == "divstep")
     check_shapes(spec, at_run_time=True)
     results = {slot for each in spec.operations for slot in each.on("prime").result_slots}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 
 from curvesmith.arith.curves import Curve
+from curvesmith.backends.curve_slots import check_blinding
 from curvesmith.designs.additions import ADDITIONS, used_by
 from curvesmith.designs.core import Core, Design, Spec
 from curvesmith.designs.settings import Choice, Setting, Subset, suggestion
@@ -12,6 +13,7 @@ from curvesmith.designs.vault import vault_defaults, with_vault, with_vault_sett
 from curvesmith.errors import InputError
 from curvesmith.formats.catalogue import find_curve
 from curvesmith.interface.commands import SHORT_CODES, Operation, commands_on
+from curvesmith.programs.countermeasures import Defence
 
 # Each has a tuple `DESIGNS`. Where two share a name, the first gives the default curve.
 _MODULES: tuple[str, ...] = ("prime", "pipelined", "binary", "tiny", "genus2")
@@ -101,6 +103,8 @@ def build(spec: Spec) -> Core:
     used = used_by(spec.settings, spec.curve.family)
     for addition in used:
         addition.check(spec)
+    if spec.curve.family == "prime" and Defence.BLINDING in spec.names("countermeasures"):
+        check_blinding(spec.curve)
     core = with_vault(spec, design.build, has_own_hash)
     secret = [core.cycles.get(op, 0) for op in (Operation.MUL, Operation.ECDH, Operation.SIGN)]
     if None in secret and any(each.setting == "method" for each in used):

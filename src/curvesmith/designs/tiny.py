@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from curvesmith.arith.curves import Curve
-from curvesmith.backends.curve_slots import check_blinding
 from curvesmith.backends.tiny.assembler import disassemble
 from curvesmith.backends.tiny.encoding import Encoding
 from curvesmith.backends.tiny.firmware import USER_OPERANDS, Firmware, build_firmware, slot_words
@@ -118,8 +117,6 @@ def _build(spec: Spec) -> Core:
     code, defences = field_code(curve.field, slot_words(curve)), spec.names("countermeasures")
     method = str(spec.settings.get("method"))
     check_shapes(spec, at_run_time=False)
-    if curve.family == "prime" and countermeasures.Defence.BLINDING in defences:
-        check_blinding(curve)
     if Operation.MUL_DIGITS in spec.operations:
         raise InputError(
             "design tiny has no mul_digits among its ops; digit-serial and koblitz have"
