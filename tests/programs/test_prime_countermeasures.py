@@ -186,7 +186,7 @@ def test_no_flip_hangs_the_core_or_releases_a_wrong_result(design, op, campaign)
     found = run_campaign(device.core, device.rtl, Campaign(**vars(campaign) | {"op": op}))
     assert (found["hung"], found["wrong"]) == (0, 0)
     # A flip of data leaves a forged signature refused, which counts as harmless.
-    share = 200 if op == "verify" else 10
+    share = {("fast", "verify"): 200, ("pipelined", "verify"): 100}.get((design, op), 10)
     assert found["detected"] > campaign.faults // share
 
 
