@@ -16,7 +16,7 @@ from curvesmith.compiler.lowering import Lowering, Walk, Walked
 from curvesmith.compiler.traced import Traced
 from curvesmith.compiler.world import counts
 from curvesmith.interface.commands import EDWARDS, WEIERSTRASS, Operation, Status
-from curvesmith.programs.countermeasures import Defence
+from curvesmith.programs.countermeasures import Defence, confirm_curve, remember_curve
 from curvesmith.programs.groups.edwards import EdwardsGroup
 from curvesmith.programs.groups.prime import is_on_curve
 from curvesmith.programs.groups.shapes import has_shape
@@ -74,8 +74,21 @@ class SignedLowering(Lowering):
         if Defence.BLINDING in t.defences:
             one = t.emit(ops.Unblind(), t.to_residue(t.parameter("blind_span")))
             t.require(t.is_zero(one - 1), Status.NO_CURVE)
+        remember_curve(t, self._checksum)
         self.accept_curve()
         t.finish()
+
+    def _checksum(self) -> Traced:
+        t = self.t
+        last = CurveSlot.UNBLIND if Defence.BLINDING in t.defences else CurveSlot.N_SQUARE
+        rows = [self.slot(slot) for slot in CurveSlot if slot <= last]
+        if EDWARDS in t.shapes:
+            rows.append(self.parameter("top"))
+        return self._linear(*((row, 1) for row in rows))
+
+    def confirm_constants(self) -> None:
+        if self.at_run_time:
+            confirm_curve(self.t, self._checksum)
 
     def _check_base(self) -> None:
         t, base = self.t, (self.parameter("gx"), self.parameter("gy"))

@@ -116,6 +116,9 @@ class Lowering:
             self.accept_curve()
             self.t.finish()
 
+    def refresh_constants(self) -> None:
+        """Fetches again any constant that a unit holds, so that a check does not share a fault."""
+
     def confirm_constants(self) -> None:
         """Ends with `FAULT` if a stored constant that the checks rely on is damaged."""
 

@@ -1,6 +1,6 @@
 """The defences against leakage and faults, and what any program needs for them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 
@@ -49,9 +49,21 @@ def confirm_same(t: Tracer, left: Traced, right: Traced) -> None:
         confirm(t, t.is_zero(t.to_field(left) + t.to_field(right)))
 
 
+def remember_curve(t: Tracer, checksum: Callable[[], Traced]) -> None:
+    """For `load_curve`. Any one flip in the curve must change the checksum."""
+    if Defence.CHECKS in t.defences:
+        t.assign([t.kept("checksum", Domain.INTEGER)], [checksum()])
+
+
+def confirm_curve(t: Tracer, checksum: Callable[[], Traced]) -> None:
+    """The other checks compute with the loaded curve, so they cannot vouch for it."""
+    t.call("confirm_curve", lambda: confirm_same(t, checksum(), t.kept("checksum", Domain.INTEGER)))
+
+
 def accept_if_zero(t: Tracer, difference: Traced) -> None:
     t.require(t.is_zero(difference), Status.BAD_SIGNATURE)
     if Defence.CHECKS in t.defences:  # No one flip may turn the verdict, or make everything zero.
+        t.lowering.refresh_constants()
         confirm(t, t.is_zero(difference))
         confirm(t, ~t.is_zero(t.constant(1, difference.domain)))
         t.lowering.confirm_constants()
@@ -81,6 +93,8 @@ def releasing(t: Tracer, *values: Traced) -> Iterator[Sequence[Traced]]:
     """
     results = t.results(len(values))
     t.assign(results, values)
+    if Defence.CHECKS in t.defences:
+        t.lowering.refresh_constants()
     yield results
     if Defence.CHECKS in t.defences:
         t.lowering.confirm_constants()

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-from curvesmith.backends.curve_slots import CurveSlot
 from curvesmith.backends.montgomery.isa import Test
-from curvesmith.backends.montgomery.ops import Convert, Lower, Read
+from curvesmith.backends.montgomery.ops import Convert, ForgetModulus, Lower, Read
 from curvesmith.backends.signed import SignedLowering
 from curvesmith.compiler import ops
 from curvesmith.compiler.ir import Domain, Op
 from curvesmith.compiler.traced import Traced
-from curvesmith.programs.countermeasures import confirm_same
 from curvesmith.programs.fields.inversion import fermat
 
 
@@ -23,15 +21,8 @@ class MontgomeryLowering(SignedLowering):
             return self._sign(self._linear((self.t.integer(value.constant), -1)))
         return super().readable(value)
 
-    def confirm_constants(self) -> None:
-        """Zero is whatever lies below the stored 1, so that must be its own square."""
-        t, unit = self.t, self.slot(CurveSlot.UNIT)
-
-        def check() -> list[Traced]:
-            confirm_same(t, t.to_integer(t.to_field(unit)), unit)
-            return []
-
-        t.function("confirm_unit", check)
+    def refresh_constants(self) -> None:
+        self.t.append(ForgetModulus(), None)
 
     def _sign(self, register: Traced) -> Traced:
         return self.t.append(Read(Test.SIGN), Domain.BIT, register)

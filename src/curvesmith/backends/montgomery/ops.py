@@ -21,6 +21,12 @@ class LoadModulus(Op):
     state = "modulus"
 
 
+class ForgetModulus(Op):
+    """Has the next product load its modulus, even if that one is loaded."""
+
+    state = "modulus"
+
+
 @dataclass(frozen=True)
 class Read(Op):
     """How a register gives a bit. The register must hold for as long as the bit is in use."""

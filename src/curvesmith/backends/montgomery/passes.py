@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from curvesmith.backends.montgomery.ops import Choose, Convert, LoadModulus, Read, WordProduct
+from curvesmith.backends.montgomery.ops import (
+    Choose,
+    Convert,
+    ForgetModulus,
+    LoadModulus,
+    Read,
+    WordProduct,
+)
 from curvesmith.compiler import ir, ops
 from curvesmith.compiler.ir import BasicBlock, Call, Domain, Instruction, Program, Return, Value
 from curvesmith.compiler.linear import Linear
@@ -66,6 +73,12 @@ def _modulus_of(step: Instruction) -> Domain | None:
     return step.op.modulus if isinstance(step.op, Convert | WordProduct) else None
 
 
+def _loaded_after(step: Instruction, before: set[Domain | None]) -> set[Domain | None]:
+    if step.op == ForgetModulus():
+        return {None}
+    return {domain} if (domain := _modulus_of(step)) else before
+
+
 def load_moduli(program: Program, operands: Callable[[Domain], tuple[Value, ...]]) -> None:
     """Adds a `modulus` instruction before each product that may find another one loaded."""
     resumes = [block.exit for block in program.blocks if isinstance(block.exit, Call)]
@@ -75,8 +88,9 @@ def load_moduli(program: Program, operands: Callable[[Domain], tuple[Value, ...]
         loaded[entry].add(None)
     while pending:
         block = pending.pop()
-        used = [domain for step in block.instructions if (domain := _modulus_of(step))]
-        after: set[Domain | None] = {used[-1]} if used else loaded[block]
+        after = loaded[block]
+        for step in block.instructions:
+            after = _loaded_after(step, after)
         following = block.successors()
         if isinstance(block.exit, Call):
             following = (block.exit.routine,)
@@ -91,6 +105,7 @@ def load_moduli(program: Program, operands: Callable[[Domain], tuple[Value, ...]
         for step in block.instructions:
             if (domain := _modulus_of(step)) and possible != {domain}:
                 steps.append(Instruction(LoadModulus(), None, operands(domain)))
-                possible = {domain}
-            steps.append(step)
+            possible = _loaded_after(step, possible)
+            if step.op != ForgetModulus():
+                steps.append(step)
         block.instructions = steps

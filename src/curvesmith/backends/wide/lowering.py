@@ -26,6 +26,7 @@ from curvesmith.compiler.units import (
 )
 from curvesmith.compiler.world import World, parameters
 from curvesmith.interface.commands import CURVE_SLOTS, Operation, Slot, Status
+from curvesmith.programs.countermeasures import confirm_curve, remember_curve
 from curvesmith.programs.fields.binary import rewritten
 from curvesmith.programs.fields.inversion import itoh_tsujii
 from curvesmith.programs.groups.genus2_methods import Work
@@ -113,9 +114,19 @@ class WideLowering(Lowering):
             self.t.command(Operation.LOAD_CURVE)
             for unit in sorted(self.used & {"scalar", "modular"}, reverse=True):
                 self._command(unit, "set_order", self.parameter("n"))
+            remember_curve(self.t, self._checksum)
             self._command("curve", "accept")
             self.t.finish()
             self.host_writes |= {slot: {"curve_command": "reject"} for slot in LOADED.values()}
+
+    def _checksum(self) -> Traced:
+        t = self.t
+        elements = (self.parameter(name) for name in LOADED if name != "n")
+        return t.to_integer(sum(elements, t.to_field(self.parameter("n"))))
+
+    def confirm_constants(self) -> None:
+        if self.at_run_time:
+            confirm_curve(self.t, self._checksum)
 
     # Operations
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from curvesmith.gateware.block import Block, In, Out
+from curvesmith.gateware.units.parity import ParityWatch
 from curvesmith.gateware.units.wide_ram import wide_ram
 from curvesmith.interface.registers import WORD_BITS, word_count
 
@@ -33,10 +34,12 @@ class RegisterFile(Block):
         writes: Sequence[Sequence[int]],
         is_clocked: bool = False,
         looks_ahead: bool = False,
+        guarded: bool = False,
     ) -> None:
         self.is_clocked, self.looks_ahead = is_clocked, looks_ahead
         self.bits, self.rows, self.reads, self.writes = bits, rows, reads, writes
         self.words, self.clear = In(word_count(bits)), In(rows)
+        self.alarm = Out(int(guarded))
         ports = {}
         for index, reachable in enumerate(reads):
             ports[f"read_row{index}"] = In(range(max(len(reachable), 2)))
@@ -60,7 +63,8 @@ class RegisterFile(Block):
 class RamFile(RegisterFile):
     """A RAM for each writer, and a table of which one wrote each row last. Every port reaches
     every row. With `memory=sync`, a read port takes its row a cycle ahead. One that
-    `looks_ahead` is told its `next_row`, and has chosen the bank by the time that it reads."""
+    `looks_ahead` is told its `next_row`, and has chosen the bank by the time that it reads.
+    If `guarded`, the table has parity, since the other bank holds an old value of each row."""
 
     def build(self) -> Module:
         m = Module()
@@ -78,12 +82,18 @@ class RamFile(RegisterFile):
                 bank.write_data.eq(data),
                 bank.write_words.eq(Mux(enable, words, 0)),
             ]
+        watch = ParityWatch(m, len(self.alarm) > 0)
+        if len(self.alarm):
+            m.d.comb += self.alarm.eq(watch.is_upset(*owners))
+            for owner in owners:
+                with m.If(watch.is_upset(owner)):  # The wipe would not mend a row of the curve.
+                    watch.store(owner, 0)
         # Writer 0 wins when a wipe writes all banks, so that the host's words join its zeros.
         for index in reversed(range(writers if writers > 1 else 0)):
             enable, row, _ = self.writer(index)
             for number, owner in enumerate(owners):
                 with m.If(enable & (row == number)):
-                    m.d.sync += owner.eq(index)
+                    watch.store(owner, index)
         for index in range(len(self.reads)):
             row, data = self.reader(index)
             m.d.comb += [bank.reader(index)[0].eq(row) for bank in banks]

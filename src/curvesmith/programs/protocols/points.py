@@ -54,4 +54,8 @@ def ecdh(t: Tracer, group: Group, by_cofactor: bool = False) -> None:
 
 def validate(t: Tracer, group: Group) -> None:
     group.checked_point()
+    if Defence.CHECKS in t.defences:  # No one flip may turn the verdict.
+        t.lowering.refresh_constants()
+        group.checked_point()
+        t.lowering.confirm_constants()
     t.finish()

@@ -58,7 +58,10 @@ class Model : public Plain {
         std::string full = "TOP.Harness." + top_module + "." + path;
         size_t dot = full.rfind('.');
         const VerilatedScope *scope = context.scopeFind(full.substr(0, dot).c_str());
-        VerilatedVar *found = scope ? scope->varFind(full.substr(dot + 1).c_str()) : nullptr;
+        if (!scope) return {};
+        std::string name = full.substr(dot + 1);
+        VerilatedVar *found = scope->varFind(name.c_str());
+        if (!found) found = scope->varFind(("__SYM__" + name).c_str());  // A keyword of C++
         if (!found) return {};
         return {static_cast<uint8_t *>(found->datap()), nullptr, found->totalSize()};
     }

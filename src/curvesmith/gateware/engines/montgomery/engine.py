@@ -1,12 +1,13 @@
 """What the two datapaths share: the sequencer behind the engine's ports."""
 
-from amaranth import Module, Value
+from amaranth import Cat, Module, Signal, Value
 
 from curvesmith.backends.montgomery.geometry import Geometry
 from curvesmith.backends.montgomery.isa import Firmware, Port
 from curvesmith.gateware.engines.base import Engine
 from curvesmith.gateware.engines.montgomery.sequencer import Sequencer
 from curvesmith.gateware.units.comb_selector import CombSelector
+from curvesmith.gateware.units.parity import ParityWatch
 from curvesmith.interface.commands import CURVE_SLOTS
 
 
@@ -19,6 +20,8 @@ class MontgomeryEngine(Engine):
 
     def add_sequencer(self, m: Module) -> Sequencer:
         m.submodules.sequencer = sequencer = Sequencer(self.firmware)
+        self._watch = ParityWatch(m, self.firmware.format.has_parity)
+        self._alarms: list[Value] = [sequencer.alarm]
         is_curve_slot = self.slot[CURVE_SLOTS.start.bit_length() - 1]
         m.d.comb += [
             sequencer.start.eq(self.start),
@@ -27,9 +30,16 @@ class MontgomeryEngine(Engine):
             sequencer.curve_written.eq(self.access & is_curve_slot),
             self.done.eq(sequencer.done),
             self.status.eq(sequencer.status),
-            self.alarm.eq(sequencer.alarm),
         ]
         return sequencer
+
+    def watch_controls(self, m: Module, flag: Signal) -> None:
+        """Call this last. An abort rewrites the flag, and every cycle the other watched registers,
+        so that no alarm lasts."""
+        if len(self.alarm):
+            with m.If(self.abort):
+                self._watch.store(flag, 0)
+            m.d.comb += self.alarm.eq(Cat(*self._alarms, self._watch.is_any_upset()).any())
 
     def add_selector(
         self,

@@ -162,7 +162,7 @@ class SerialEngine(MontgomeryEngine):
             writing.eq(stores & ~row_ends & (writing | (slot == LATENCY))),
         ]
         with m.If(draining[-1] & tests):
-            m.d.sync += flag.eq(alu.result[-1] ^ (alu.result[-2] & instruction.test[0]))
+            self._watch.store(flag, alu.result[-1] ^ (alu.result[-2] & instruction.test[0]))
 
         # The rows of a product.
         row = Signal(range(words))  # The word of the multiplier that this row takes
@@ -236,6 +236,7 @@ class SerialEngine(MontgomeryEngine):
             ram.write.eq((writing & running) | (host.writes & has_room)),
             ram.write_data.eq(Mux(running, alu.result, host.write_data)),
         ]
+        self.watch_controls(m, flag)
         if not (firmware.divides or firmware.table):
             return m
 

@@ -8,10 +8,9 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from curvesmith.backends.division import DividerPlan
 from curvesmith.backends.montgomery.isa import Opcode, Port
 from curvesmith.gateware.engines.montgomery.engine import MontgomeryEngine
-from curvesmith.gateware.engines.montgomery.sequencer import Sequencer, instruction_layout
+from curvesmith.gateware.engines.montgomery.sequencer import instruction_layout
 from curvesmith.gateware.units.divider import Divider
 from curvesmith.gateware.units.montgomery import MontgomeryMultiplier
-from curvesmith.gateware.units.pipeline import delays
 from curvesmith.gateware.units.ram import TwoPortRam
 from curvesmith.gateware.units.register_file import choose
 from curvesmith.gateware.units.wide_ram import wide_ram
@@ -27,7 +26,6 @@ class TiledEngine(MontgomeryEngine):
     def _units(
         self,
         m: Module,
-        sequencer: Sequencer,
         data: Value,
         put: Value,
         upcoming: Value,
@@ -46,8 +44,8 @@ class TiledEngine(MontgomeryEngine):
                 divider.load_modulus.eq(put == Port.MODULUS),
                 divider.load_denominator.eq(put == Port.DENOMINATOR),
                 divider.start.eq(put == Port.NUMERATOR),
-                self.alarm.eq(sequencer.alarm | divider.alarm),
             ]
+            self._alarms.append(divider.alarm)
             sources.append(((Port.QUOTIENT,), divider.quotient))
         if firmware.table:
             selector = self.add_selector(m, put, data, clear)
@@ -70,14 +68,14 @@ class TiledEngine(MontgomeryEngine):
         geometry, bits = self.geometry, self.geometry.bits
         assert geometry.tiling is not None
         sequencer = self.add_sequencer(m)
-        running = sequencer.running
+        running, watch = sequencer.running, self._watch
         m.submodules.ram = ram = wide_ram(bits, self.firmware.rows, 1, self.for_macros)
         m.submodules.multiplier = multiplier = MontgomeryMultiplier(
             geometry.word, geometry.words, geometry.tiling
         )
         ram_row, data = ram.reader(0)
         next_row, read_row = (Signal.like(ram_row, name=name) for name in ("next_row", "read_row"))
-        m.d.sync += read_row.eq(next_row)
+        watch.store(read_row, next_row)
         m.d.comb += ram_row.eq(next_row if self.for_macros else read_row)
 
         # Issue
@@ -93,15 +91,13 @@ class TiledEngine(MontgomeryEngine):
         ]
         with m.If(sequencer.dispatching):
             m.d.comb += instruction.opcode.eq(Opcode.HALT)
-        m.d.sync += [
-            waited.eq(Mux(sequencer.step, 0, waited + 1)),
-            is_fresh.eq(sequencer.step & ~sequencer.done),
-        ]
+        watch.store(waited, Mux(sequencer.step, 0, waited + 1))
+        watch.store(is_fresh, sequencer.step & ~sequencer.done)
 
         def issued(name: str, *opcodes: Opcode) -> list[Signal]:
             signal = Signal(name=name)
             m.d.comb += signal.eq(is_fresh & running & instruction.opcode.matches(*opcodes))
-            return delays(m, signal, 2)
+            return watch.delays(signal, 2)
 
         adds = issued("adds", Opcode.ADD, Opcode.SELECT)
         writes = issued("writes", Opcode.STORE, Opcode.PRODUCT)
@@ -113,12 +109,10 @@ class TiledEngine(MontgomeryEngine):
         test = Signal(2)
         register = Signal.like(read_row, name="register")
         m.d.comb += next_row.eq(Mux(selects & flag, instruction.second, instruction.first))
-        m.d.sync += [
-            register.eq(read_row),
-            is_odd.eq(selects | instruction.second[0]),
-            is_negative.eq(~selects & instruction.second[-1]),
-            test.eq(Mux(is_fresh, instruction.test, 0)),
-        ]
+        watch.store(register, read_row)
+        watch.store(is_odd, selects | instruction.second[0])
+        watch.store(is_negative, ~selects & instruction.second[-1])
+        watch.store(test, Mux(is_fresh, instruction.test, 0))
 
         # Read
         addend = Signal(bits, reset_less=True)
@@ -134,15 +128,15 @@ class TiledEngine(MontgomeryEngine):
         ]
 
         # Add or write. The extra low bit carries in the one of a negation.
-        borrow, late_test = delays(m, is_negative, 1)[1], delays(m, test, 1)[1]
+        borrow, late_test = watch.delays(is_negative, 1)[1], watch.delays(test, 1)[1]
         updated = (Cat(borrow, total) + Cat(borrow, addend))[1:]
         if self.firmware.format.has_xor:
             carryless = Signal()
             m.d.comb += carryless.eq(instruction.carryless)
-            updated = Mux(delays(m, carryless, 2)[2], total ^ addend, updated)
+            updated = Mux(watch.delays(carryless, 2)[2], total ^ addend, updated)
         m.d.sync += total.eq(Mux(adds[2], updated, 0))
         with m.If(late_test[1]):
-            m.d.sync += flag.eq(total[-1] ^ (total[-2] & late_test[0]))
+            watch.store(flag, total[-1] ^ (total[-2] & late_test[0]))
         words = word_count(bits)
         m.d.comb += [
             ram.write_row.eq(register),
@@ -152,9 +146,9 @@ class TiledEngine(MontgomeryEngine):
         if self.firmware.divides or self.firmware.table:
             port = Signal(range(max(Port) + 1), name="port")
             m.d.comb += port.eq(instruction.second)
-            ports, puts = delays(m, port, 2), writes[2] & ~takes_product[2]
+            ports, puts = watch.delays(port, 2), writes[2] & ~takes_product[2]
             clear = issued("ends", Opcode.STATUS)[2]
-            sources = self._units(m, sequencer, total, Mux(puts, ports[2], 0), ports[1], clear)
+            sources = self._units(m, total, Mux(puts, ports[2], 0), ports[1], clear)
             with m.If(puts & ports[2].any()):
                 m.d.comb += ram.write_words.eq(0)
             for numbers, source in sources:
@@ -173,4 +167,5 @@ class TiledEngine(MontgomeryEngine):
                 ram.write_data.eq(self.wdata.replicate(words)),
                 ram.write_words.eq((self.access & self.write) << self.word),
             ]
+        self.watch_controls(m, flag)
         return m

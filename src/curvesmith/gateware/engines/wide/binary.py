@@ -35,7 +35,9 @@ class BinaryEngine(WideEngine):
             [now.symbols(f"lane{lane}_target")[1:] for lane in lanes],
             self._machine.clocked_ram,
             self._is_retimed,
+            self._machine.guarded and self._machine.in_ram and self._machine.lanes > 1,
         )
+        self._alarms += [storage.alarm] if len(storage.alarm) else []
         m.d.comb += [
             storage.words.eq(Cat(~self.ack | (self.word == w) for w in range(word_count(bits)))),
             storage.clear.eq(now.select("clear_rows", lambda rows: Const(rows or 0))),
