@@ -63,8 +63,7 @@ class RegisterFile(Block):
 class RamFile(RegisterFile):
     """A RAM for each writer, and a table of which one wrote each row last. Every port reaches
     every row. With `memory=sync`, a read port takes its row a cycle ahead. One that
-    `looks_ahead` is told its `next_row`, and has chosen the bank by the time that it reads.
-    If `guarded`, the table has parity, since the other bank holds an old value of each row."""
+    `looks_ahead` is told its `next_row`, and has chosen the bank by the time that it reads."""
 
     def build(self) -> Module:
         m = Module()
@@ -83,7 +82,7 @@ class RamFile(RegisterFile):
                 bank.write_words.eq(Mux(enable, words, 0)),
             ]
         watch = ParityWatch(m, len(self.alarm) > 0)
-        if len(self.alarm):
+        if len(self.alarm):  # The other bank has an old value of the row, which may pass a check.
             m.d.comb += self.alarm.eq(watch.is_upset(*owners))
             for owner in owners:
                 with m.If(watch.is_upset(owner)):  # The wipe would not mend a row of the curve.
