@@ -39,7 +39,7 @@ class WideEngine(Engine):
             self._code, self._format, self._machine.guarded
         )
         serving = Signal()
-        m.d.sync += serving.eq(self.access & ~self.ack)
+        self._watch.store(serving, self.access & ~self.ack)
         m.d.comb += [
             sequencer.start.eq(self.start),
             sequencer.operation.eq(self.operation),
@@ -64,7 +64,8 @@ class WideEngine(Engine):
             decoded[f"lane{lane}_writes"] = target != 0
             decoded[f"lane{lane}_target"] = (target - 1)[: len(target)]
         upcoming = fetched.replaced(decoded)
-        self._alarms += [sequencer.alarm] if self._machine.guarded else []
+        if self._machine.guarded:
+            self._alarms += [sequencer.alarm, self._watch.is_upset(serving)]
         cancel = sequencer.restart | sequencer.resting if self._code.rests else sequencer.restart
         self._next_rows = {p: Mux(cancel, 0, upcoming.code(f"{p}_row")) for p in self._readers}
         return self._stage(m, upcoming, cancel, "decoded")
@@ -129,7 +130,7 @@ class WideEngine(Engine):
         flags = Signal(self._code.flags)
         verdict = Signal(len(self.status))
         just_reset = Signal(init=1)
-        m.d.sync += just_reset.eq(0)
+        self._watch.store(just_reset, 0)
         restart = self.abort | just_reset
         now = self._decode(m, flags, restart)
         read = self._datapath(m, now, flags)
@@ -140,7 +141,7 @@ class WideEngine(Engine):
             with m.If(restart):  # The host port reads this only if nobody asked for the wipe.
                 self._watch.store(verdict, Status.FAULT)
             m.d.comb += self.alarm.eq(
-                Cat(self._watch.is_upset(flags, verdict), *self._alarms).any()
+                Cat(self._watch.is_upset(flags, verdict, just_reset), *self._alarms).any()
             )
         words = [read[low : low + WORD_BITS] for low in range(0, len(read), WORD_BITS)]
         m.d.comb += [

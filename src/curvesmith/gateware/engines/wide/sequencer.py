@@ -29,9 +29,12 @@ class MicrocodeRom(Block):
 
     role = Role.PROGRAM
 
-    def __init__(self, width: int, words: list[int], urgent: Sequence[int] = ()) -> None:
+    def __init__(
+        self, width: int, words: list[int], urgent: Sequence[int] = (), guarded: bool = False
+    ) -> None:
         self._words, self._urgent = words, urgent
         self.address, self.data = In(range(len(words))), Out(width)
+        self.alarm = Out(int(guarded and bool(urgent)))
         super().__init__("microcode")
 
     def build(self) -> Module:
@@ -54,7 +57,10 @@ class MicrocodeRom(Block):
                     rom.read_port(domain="comb"),
                     Signal.like(self.address, name="fetched"),
                 )
-                m.d.sync += fetched.eq(self.address)
+                watch = ParityWatch(m, len(self.alarm) > 0)
+                watch.store(fetched, self.address)
+                if len(self.alarm):  # Another address may give a word of the right parity.
+                    m.d.comb += self.alarm.eq(watch.is_upset(fetched))
                 m.d.comb += port.addr.eq(fetched)
             else:
                 port = rom.read_port()
@@ -110,7 +116,8 @@ class Sequencer(Block):
             words = [word | (1 - word.bit_count() % 2) << format.width for word in words]
         own = (bits for name, bits in format.bits.items() if name.startswith(SEQUENCER_FIELDS))
         urgent = [i for bits in own for i in range(format.width)[bits]] if code.rests else []
-        m.submodules.rom = rom = MicrocodeRom(format.width + self._guarded, words, urgent)
+        rom = MicrocodeRom(format.width + self._guarded, words, urgent, self._guarded)
+        m.submodules.rom = rom
         fields = Fields.split(format, rom.data)
         pc = Signal.like(rom.address, name="pc")
         m.d.comb += self.instruction.eq(rom.data)
@@ -167,5 +174,5 @@ class Sequencer(Block):
             rests = [self.resting] if code.rests else []
             is_upset = watch.is_upset(pc, held, is_released, *rests, *counters, *returns)
             is_odd = checked_parity(m, "word_parity", rom.data)
-            m.d.comb += self.alarm.eq((is_upset | ~is_odd) & ~self.restart)
+            m.d.comb += self.alarm.eq(Cat(is_upset, ~is_odd, rom.alarm).any() & ~self.restart)
         return m

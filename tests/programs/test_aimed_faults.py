@@ -112,6 +112,18 @@ def test_a_flip_in_a_control_is_a_fault_that_passes(design, curve, settings, nam
             assert device.code == Status.OK
 
 
+@pytest.mark.full
+def test_no_flip_stalls_the_wide_engine_while_it_takes_randomness():
+    with probed("pipelined", PRIME, WALLET | GENERIC) as device:
+        reference, names = reference_of(device, "schnorr_sign"), [s.name for s in device.signals]
+        classes = {
+            inject(device, reference, Fault(cycle, index, bit))[0]
+            for index in map(names.index, ("serving", "just_reset", "fetched"))
+            for cycle, bit in itertools.product(range(12), range(device.signals[index].bits))
+        }
+        assert classes == {"detected"}
+
+
 def test_the_probe_reaches_a_register_that_is_named_like_a_keyword_of_cpp():
     with probed("fast", PRIME, WALLET) as device:
         assert "register" in (signal.name for signal in device.signals)
