@@ -90,6 +90,8 @@ class TiledEngine(MontgomeryEngine):
             sequencer.flag.eq(flag),
         ]
         with m.If(sequencer.dispatching):
+            if len(self.alarm):  # The ROM's output is undefined at power-up, and so its parity.
+                m.d.comb += instruction.eq(0)
             m.d.comb += instruction.opcode.eq(Opcode.HALT)
         watch.store(waited, Mux(sequencer.step, 0, waited + 1))
         watch.store(is_fresh, sequencer.step & ~sequencer.done)
