@@ -8,6 +8,7 @@ import pytest
 from curvesmith.arith.toy import toy_prime_curve
 from curvesmith.designs import registry
 from curvesmith.export.store import compiled, native_rtl
+from curvesmith.interface.commands import Status
 from curvesmith.measure.security.faults import Fault, inject, run_reference
 from curvesmith.measure.security.probe import ProbedDevice
 
@@ -29,3 +30,13 @@ def test_no_flip_in_a_register_of_the_vault_releases_a_wrong_result(op, flips):
                     found[signal.path, inject(device, reference, fault)[0]] += 1
     assert [each for each in found if each[1] in ("wrong", "hung")] == []
     assert any(path.endswith("faulted") and kind == "detected" for path, kind in found)
+
+
+def test_a_flip_that_halts_the_vault_ends_in_a_fault():
+    spec = registry.resolve("fast", toy_prime_curve(4093), SETTINGS)
+    with ProbedDevice(compiled(spec), native_rtl(spec)) as device:
+        reference = run_reference(device, "key_sign", 0)
+        stopping = [signal.path for signal in device.signals].index("u_engine.stopping")
+        cycles = range(0, reference.cycles - 2, 37)
+        endings = {inject(device, reference, Fault(cycle, stopping, 0)) for cycle in cycles}
+    assert endings == {("detected", Status.FAULT)}

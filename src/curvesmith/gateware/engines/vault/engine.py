@@ -200,10 +200,12 @@ class Vault(Engine):
         path.connect()
         m.d.comb += host_access.eq(self._serve_host(m, path, owns_results))
         if firmware.checked:
-            state = (stopping, committing, engine_busy, awaited, owns_results, streams, host_nonce)
+            state = (committing, engine_busy, awaited, owns_results, streams, host_nonce)
             is_upset = watch.is_upset(*state, faulted, self.status)
             alarms = [is_upset, engine.alarm, self._is_stuck(m, path)]
             with m.If(self.abort):
                 watch.store(host_nonce, 0)
-            m.d.sync += self.alarm.eq(Cat(*alarms, *path.alarms).any() & ~self.abort & ~halted)
+            # A flip in `stopping` halts the vault, so a halt must not hide it.
+            is_raised = Cat(*alarms, *path.alarms).any() & ~halted | watch.is_upset(stopping)
+            m.d.sync += self.alarm.eq(is_raised & ~self.abort)
         return m
