@@ -94,6 +94,16 @@ def _verilator_runtime(compile_command: list[str], include: Path, key: str, trac
     return cached("runtime", [key, *compile_command], build)
 
 
+def _one_unit(work: Path) -> str:
+    """Verilator's files as one, so that the headers are read once. Start-up code runs only once,
+    and optimizing it can take as long as all the rest."""
+    names = sorted(path.name for path in work.glob("Vtop*.cpp"))
+    lines = [f'#include "{name}"' for name in names if "__Slow" not in name]
+    lines += ["#pragma GCC push_options", '#pragma GCC optimize("O0")']
+    lines += [f'#include "{name}"' for name in names if "__Slow" in name]
+    return "\n".join([*lines, "#pragma GCC pop_options", ""])
+
+
 def _build_verilated(
     files: Mapping[str, str], top: str, harness: str, options: tuple[str, ...] = ()
 ) -> Path:
@@ -102,7 +112,8 @@ def _build_verilated(
     version, include = _verilator_facts(program)
     trace = "--trace" in options
     compile_command = [host_compiler() or "g++", *_COMMON_FLAGS, "-O1", f"-DVM_TRACE={int(trace)}"]
-    compile_command += [f"-I{include}", f"-I{include / 'vltstd'}"]
+    # The precompiled header is ignored unless it too was built with -pthread.
+    compile_command += ["-pthread", f"-I{include}", f"-I{include / 'vltstd'}"]
     files = {**files, "Harness.v": _harness("verilator", "v").replace("CORE", top)}
     verilate = [program, *_VERILATOR_FLAGS, *options, "--top-module", "Harness", *files]
 
@@ -112,11 +123,9 @@ def _build_verilated(
         work = folder / "work"
         write_files(work, files)
         run_tool("Verilator", verilate, work)
-        # One translation unit, so that the headers are read once.
-        model = "".join(f'#include "{path.name}"\n' for path in sorted(work.glob("Vtop*.cpp")))
-        write_files(work, {"all.cc": model + harness})
+        write_files(work, {"all.cc": _one_unit(work) + harness})
         inputs = ["-include", f"{runtime}/runtime.h", "all.cc", f"{runtime}/runtime.o"]
-        link = ["-shared", "-pthread", "-o", f"{folder}/{_LIBRARY}"]
+        link = ["-shared", "-o", f"{folder}/{_LIBRARY}"]
         run_tool("C++", [*compile_command, *inputs, *link], work)
         shutil.rmtree(work)
 
