@@ -40,7 +40,9 @@ def test_toggles_are_the_differences_between_saved_states(small_core, simulator)
         device.restore(states[0])
         sums = np.zeros((50, len(device.signals) + 1, 2), np.uint64)
         device.record(sums)
+        device.restore(states[0])
+        device.record(totals := np.zeros((50, 1, 2), np.uint64))
     numbers = [int.from_bytes(state) for state in states]
     distances = [(a ^ b).bit_count() for a, b in zip(numbers, numbers[1:], strict=False)]
-    assert sums[:, -1].tolist() == [[d, d * d] for d in distances]
+    assert sums[:, -1].tolist() == totals[:, 0].tolist() == [[d, d * d] for d in distances]
     assert sums[:, :-1, 0].sum(axis=1).tolist() == distances

@@ -93,41 +93,45 @@ class Model : public Plain {
 
 namespace {
 
-// An aligned word of the simulator's memory, and those of its bits that are being watched.
-struct Watched {
+// So many aligned words of the simulator's memory, and those of their bits that are being watched.
+template <size_t WORDS> struct Watched {
     const uint8_t *at;
-    uint64_t mask, before;
+    uint64_t mask[WORDS], before[WORDS];
 };
 
-uint64_t word_at(const uint8_t *at) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
-// Neighbouring signals share words, so that there are far fewer words than signals.
-std::vector<Watched> words_of(const Storage *first, const Storage *end) {
-    std::map<const uint8_t *, uint64_t> masks;
+// Neighbouring signals share blocks, so that there are far fewer blocks than signals.
+template <size_t WORDS>
+std::vector<Watched<WORDS>> blocks_of(const Storage *first, const Storage *end) {
+    std::map<const uint8_t *, Watched<WORDS>> found;
     for (const Storage *signal = first; signal != end; signal++)
         for (const uint8_t *at = signal->now; at != signal->now + signal->size; at++) {
-            size_t offset = reinterpret_cast<uintptr_t>(at) % 8;
-            reinterpret_cast<uint8_t *>(&masks[at - offset])[offset] = 0xff;
+            size_t offset = reinterpret_cast<uintptr_t>(at) % (8 * WORDS);
+            reinterpret_cast<uint8_t *>(found[at - offset].mask)[offset] = 0xff;
         }
-    std::vector<Watched> words;
-    for (auto [at, mask] : masks) words.push_back({at, mask, word_at(at)});
-    return words;
+    std::vector<Watched<WORDS>> blocks;
+    for (auto [at, block] : found) {
+        block.at = at;
+        memcpy(block.before, at, sizeof block.before);
+        blocks.push_back(block);
+    }
+    return blocks;
 }
 
-// Returns how many bits changed since the last call.
+// Returns how many bits changed since the last call. Most blocks are RAM, and have not changed.
+template <size_t WORDS>
 #ifdef __x86_64__
 __attribute__((target("popcnt")))
 #endif
-uint64_t toggles(std::vector<Watched> &words) {
+uint64_t toggles(std::vector<Watched<WORDS>> &blocks) {
     uint64_t count = 0;
-    for (Watched &word : words) {
-        uint64_t now = word_at(word.at);
-        count += __builtin_popcountll((now ^ word.before) & word.mask);
-        word.before = now;
+    for (Watched<WORDS> &block : blocks) {
+        if (WORDS > 1 && !memcmp(block.at, block.before, sizeof block.before)) continue;
+        for (size_t i = 0; i < WORDS; i++) {
+            uint64_t now;
+            memcpy(&now, block.at + 8 * i, sizeof now);
+            count += __builtin_popcountll((now ^ block.before[i]) & block.mask[i]);
+            block.before[i] = now;
+        }
     }
     return count;
 }
@@ -171,9 +175,9 @@ EXPORT int probe_run(Model *model, uint32_t cycles, uint32_t signal, uint32_t *l
 // the total of all signals as one more. Unless `each`, there is only the total.
 EXPORT void probe_record(Model *model, uint32_t cycles, uint64_t *sums, int each) {
     const Storage *first = model->signals.data(), *end = first + model->signals.size();
-    std::vector<std::vector<Watched>> groups;
-    for (size_t step = each ? 1 : end - first; first != end; first += step)
-        groups.push_back(words_of(first, first + step));
+    std::vector<Watched<8>> all = blocks_of<8>(first, each ? first : end);
+    std::vector<std::vector<Watched<1>>> signals;
+    for (; each && first != end; first++) signals.push_back(blocks_of<1>(first, first + 1));
     auto add = [&sums](uint64_t count) {
         if (count) sums[0] += count, sums[1] += count * count;
         sums += 2;
@@ -181,9 +185,8 @@ EXPORT void probe_record(Model *model, uint32_t cycles, uint64_t *sums, int each
     };
     while (cycles-- && model->is_busy()) {
         model->step();
-        uint64_t total = 0;
-        for (std::vector<Watched> &group : groups)
-            total += each ? add(toggles(group)) : toggles(group);
+        uint64_t total = toggles(all);
+        for (std::vector<Watched<1>> &signal : signals) total += add(toggles(signal));
         add(total);
     }
 }
