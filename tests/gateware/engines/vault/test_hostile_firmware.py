@@ -9,7 +9,10 @@ import pytest
 from curvesmith.arith.signatures import digest_to_int, ecdsa_verify
 from curvesmith.arith.toy import toy_prime_curve
 from curvesmith.designs import registry
+from curvesmith.designs.files import choose
+from curvesmith.device import pins, self_check
 from curvesmith.device.coprocessor import open_coprocessor
+from curvesmith.export.bundle import Bundle
 from curvesmith.export.store import compiled, native_rtl
 from curvesmith.interface import registers as reg
 from curvesmith.interface.commands import COMMANDS, Operation, Slot, Status
@@ -71,6 +74,14 @@ def readable(core):
         core.transport.port.read(reg.operand_address(s, word)) for s in slots for word in range(9)
     )
     return {data for data, _ in answers} - {0}
+
+
+def state_of(core):
+    saved, found = core.save(), {}
+    for signal in reversed(core.signals):
+        size = core._sizes[signal]
+        found[signal.path], saved = saved[-size:], saved[:-size]
+    return {path: data for path, data in found.items() if "cycles" not in path}
 
 
 def test_another_curve_or_base_point(core):
@@ -192,6 +203,22 @@ def test_a_key_from_the_port(core):
     assert core.key_ecdh(1, TOY.base).status == Status.DENIED
 
 
+def test_no_word_is_left_of_a_key_that_the_port_erased(tmp_path):
+    settings = {"keys": 2, "key_port": "on", "ops": "ecdh", "random": "host"}
+    bundle = Bundle(*choose("fast", TOY, settings))
+    self_check.write(bundle, tmp_path)
+    rtl = replace(self_check.bench_rtl(tmp_path), roles=bundle.rtl.roles)
+
+    def state_of_the_store(key):
+        with ProbedDevice(bundle.core, rtl) as core:
+            pins.key_port(core, 1, "ecdh", key)
+            assert core.key_ecdh(1, core.curve.base).status == Status.OK
+            pins.key_port(core, 1, None)
+            return {path: data for path, data in state_of(core).items() if ".u_keys." in path}
+
+    assert state_of_the_store(D) == state_of_the_store(200) != {}
+
+
 def test_the_port_never_mixes_two_keys(core):
     for cycle in range(60):
         core.key_import(0, "sign", D)
@@ -266,21 +293,15 @@ def test_a_key_leaves_no_trace_outside_its_slot(description):
 
     def states(key):
         with ProbedDevice(compiled(spec), native_rtl(spec)) as core:
-
-            def state():
-                saved, found = core.save(), {}
-                for signal in reversed(core.signals):
-                    size = core._sizes[signal]
-                    found[signal.path], saved = saved[-size:], saved[:-size]
-                return {path: data for path, data in found.items() if "cycles" not in path}
-
             core.key_import(0, "sign", key)
             for cycle in (40, 200, 700, 1500):
                 meddle(core, Operation.KEY_SIGN, SIGNING, cycle, core.transport.abort)
-                yield {path: data for path, data in state().items() if ".u_keys.u_ram." not in path}
+                yield {
+                    at: data for at, data in state_of(core).items() if ".u_keys.u_ram." not in at
+                }
             core.key_sign(0, DIGEST)
             core.key_erase(0)
-            yield state()
+            yield state_of(core)
 
     for one, other in zip(states(D), states(200), strict=True):
         assert [path for path in one if one[path] != other[path]] == []

@@ -112,7 +112,8 @@ class KeyStore(Block):
             watch.store(sweeping, self.erase)
         with m.Elif(port.valid.any()):
             watch.store(filling, 1)
-        if plan.has_derivation:  # Or the RAM's output would keep a word of a replaced parent.
+        # Or the RAM's output would keep a word of a key that has been replaced.
+        if plan.has_derivation or plan.has_port:
             with m.Else():
                 m.d.comb += ram.read.eq(1)
         count_ends = Mux(port_writes, filling_ends, sweep_ends)
