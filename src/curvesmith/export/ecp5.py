@@ -12,7 +12,7 @@ PART_OPTIONS = ("--85k", "--package", "CABGA381", "--speed", str(SPEED_GRADE), "
 FLOW, FLOORPLAN = "flows/ecp5.mk", "flows/ecp5_floorplan.py"
 
 _FOR_TIMING = ("--placer-heap-timingweight", "35")
-_SPREAD = ("--placer-heap-beta", "0.5")
+_SPREAD = ("--placer-heap-timingweight", "20", "--placer-heap-beta", "0.5")
 
 
 def _has(rtl: Rtl, module: str) -> bool:
@@ -20,13 +20,15 @@ def _has(rtl: Rtl, module: str) -> bool:
 
 
 def needs_floorplan(rtl: Rtl) -> bool:
-    """With contexts the multiplier's carry chains are short, and it needs none."""
-    return _has(rtl, "pipelined_multiplier") and not _has(rtl, "interleaved_engine")
+    """With contexts it knows the DSP blocks by their names, which only a primitive keeps."""
+    if _has(rtl, "interleaved_engine"):
+        return bool(primitives(rtl, "ecp5"))
+    return _has(rtl, "pipelined_multiplier")
 
 
 def placer_options(rtl: Rtl) -> tuple[str, ...]:
     if _has(rtl, "interleaved_engine"):
-        return *_FOR_TIMING, *_SPREAD
+        return _SPREAD
     return _FOR_TIMING if needs_floorplan(rtl) else ()
 
 

@@ -1,14 +1,17 @@
 """A floorplan for `pipelined` on the LFE5U-85F, written into Yosys's netlist as `BEL` attributes.
 
-Left alone, nextpnr strings every multiplier along one row and packs the wide adders so tightly
-that routing takes hours. So the multipliers are stacked, and alternate rows of logic stay empty.
+Left alone, nextpnr mixes the multipliers up along its rows and packs the wide adders so tightly
+that routing takes hours. So the squares of multipliers are stacked. Without contexts the carry
+chains are long, and alternate rows of logic stay empty too.
 
 A bundle has a copy, which needs only Python: give it the netlist to read, and the file to write.
+With contexts, add each square as the names of its instances, joined by commas.
 """
 
 import json
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -23,6 +26,7 @@ _DSP_SITES = [
     for offset in (0, 1, 4, 5)
 ]
 _DSP_SPACING = 1.5
+_STACK_PITCH = 18  # In sites: a square, and a gap
 # Each of these tiles has four slices of two LUTs and two flip-flops.
 _EMPTY_TILES = list(product(range(3, 94, 2), range(2, 125)))
 # The other rows hold some 38,000 of each, and the placer fills three quarters at most.
@@ -54,6 +58,11 @@ def _squares(multipliers: list[Cell]) -> list[list[Cell]]:
     return squares
 
 
+def _fix(multiplier: Cell, site: int, y: int) -> None:
+    x, offset = _DSP_SITES[site]
+    multiplier["attributes"]["BEL"] = f"X{x}/Y{y}/MULT18_{offset}"
+
+
 def _place_multipliers(module: dict[str, Any]) -> None:
     """A square to each row in turn, its products in order of weight, as the adders lie."""
     positions: dict[int, int] = {}
@@ -69,8 +78,32 @@ def _place_multipliers(module: dict[str, Any]) -> None:
     for y, row in zip(_DSP_ROWS, rows, strict=True):
         for index, multiplier in enumerate(row):
             spacing = min(_DSP_SPACING, len(_DSP_SITES) / len(row))
-            x, offset = _DSP_SITES[int(len(_DSP_SITES) / 2 + (index - len(row) / 2) * spacing)]
-            multiplier["attributes"]["BEL"] = f"X{x}/Y{y}/MULT18_{offset}"
+            _fix(multiplier, int(len(_DSP_SITES) / 2 + (index - len(row) / 2) * spacing), y)
+
+
+def _last_in_the_middle(places: Sequence[int]) -> list[int]:
+    return [*places[::2], *places[1::2]]
+
+
+def _stack_squares(module: dict[str, Any], names: Sequence[Sequence[str]]) -> None:
+    """Three squares to a stack, and up to three stacks abreast. The product of Karatsuba's
+    differences comes last, and lies between the two whose factors it needs."""
+    engines: dict[str, dict[str, Cell]] = {}
+    for path, cell in sorted(module["cells"].items()):
+        if cell["type"] == "MULT18X18D":
+            engine, instance, _ = path.rsplit(".", 2)
+            engines.setdefault(engine, {})[instance] = cell
+    squares = [(cells, square) for cells in engines.values() for square in names]
+    stacks = [squares[at : at + 3] for at in range(0, len(squares), 3)]
+    if len(stacks) > 3:
+        return
+    starts = [_STACK_PITCH * (2 * n + 3 - len(stacks)) // 2 for n in range(len(stacks))]
+    for start, stack in zip(_last_in_the_middle(starts), stacks, strict=True):
+        rows = _last_in_the_middle(sorted(_DSP_ROWS[: len(stack)]))
+        for y, (cells, square) in zip(rows, stack, strict=True):
+            # Synthesis drops a product that nothing reads.
+            for site, cell in enumerate(filter(None, map(cells.get, square)), start):
+                _fix(cell, site, y)
 
 
 def _fillers() -> dict[str, Cell]:
@@ -83,10 +116,13 @@ def _fillers() -> dict[str, Cell]:
     }
 
 
-def floorplan(netlist: str) -> Floorplan:
-    """A core that needs most of the device gets no empty rows."""
+def floorplan(netlist: str, squares: Sequence[Sequence[str]] = ()) -> Floorplan:
+    """A core that needs most of the device gets no empty rows, nor one that names its `squares`."""
     design = json.loads(netlist)
     (module,) = (each for each in design["modules"].values() if "top" in each["attributes"])
+    if squares:
+        _stack_squares(module, squares)
+        return Floorplan(json.dumps(design), 0)
     counts = Counter(cell["type"] for cell in module["cells"].values())
     luts = sum(counts[kind] * size for kind, size in _LUTS_IN.items())
     fillers = _fillers() if max(luts, counts["TRELLIS_FF"]) <= _MOST_OF_A_KIND else {}
@@ -96,5 +132,6 @@ def floorplan(netlist: str) -> Floorplan:
 
 
 if __name__ == "__main__":
-    source, target = map(Path, sys.argv[1:])
-    target.write_text(floorplan(source.read_text()).netlist)
+    source, target = map(Path, sys.argv[1:3])
+    named = [square.split(",") for square in sys.argv[3:]]
+    target.write_text(floorplan(source.read_text(), named).netlist)

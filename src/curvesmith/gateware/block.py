@@ -83,6 +83,7 @@ class Block(wiring.Component):
 
     role = Role.DATAPATH
     attributes: dict[str, str | int] = {}  # Those of the Verilog module
+    squares: list[list[str]] = []  # For a floorplan: the names of its DSP blocks, as they belong
 
     def __init__(self, module_name: str, ports: Members | None = None) -> None:
         self.module_name = module_name

@@ -43,7 +43,7 @@ def lay_out(rtl: Rtl, target: str, seed: int, time_limit: float, pins: str = "")
     options += ecp5.placer_options(rtl) if target == "ecp5" else ()
     if target != "ecp5" or not ecp5.needs_floorplan(rtl):
         return nextpnr.place_and_route(target, part.name, netlist, options, time_limit, pins)
-    plan = floorplan(netlist)
+    plan = floorplan(netlist, rtl.squares)
     layout = nextpnr.place_and_route(target, part.name, plan.netlist, options, time_limit, pins)
     return replace(layout, fillers=dict.fromkeys(("TRELLIS_COMB", "TRELLIS_FF"), plan.fillers))
 

@@ -55,7 +55,8 @@ def _ram_shape(circuit: Circuit) -> RamShape:
 class Rtl:
     """The text and the role of each module, by name. A module comes after those that it uses.
 
-    `unused` gives, by module and signal, why some bits are never read.
+    `unused` gives, by module and signal, why some bits are never read. `squares` names the
+    instances of DSP blocks, in the groups and the order that a floorplan should keep.
     """
 
     top: str
@@ -63,6 +64,7 @@ class Rtl:
     roles: dict[str, Role]
     ram_shapes: dict[str, RamShape] = field(default_factory=dict)
     unused: dict[str, dict[str, str]] = field(default_factory=dict)
+    squares: list[list[str]] = field(default_factory=list)
 
     @property
     def files(self) -> dict[str, str]:
@@ -90,6 +92,7 @@ class _Module:
     children: list[str]
     role: Role
     shape: RamShape
+    squares: list[list[str]]
 
 
 def _ports(block: Block) -> list[tuple[str, Any, bool]]:
@@ -127,7 +130,8 @@ class _Library:
         clocking = [port.name for port in circuit.ports[: len(circuit.ports) - len(ports)]]
         children = [part.kind for part in circuit.parts if isinstance(part, Submodule)]
         written = write_module(name, circuit, _about(block), block.attributes)
-        self.modules[name] = _Module(written, clocking, children, block.role, _ram_shape(circuit))
+        shape = _ram_shape(circuit)
+        self.modules[name] = _Module(written, clocking, children, block.role, shape, block.squares)
         return name
 
     def elaborate_block(self, block: Block) -> Instance:
@@ -156,4 +160,5 @@ def convert(block: Block, prefix: str = DEFAULT_PREFIX, *, async_reset: bool = F
         {name: module.role for name, module in used.items()},
         {name: module.shape for name, module in used.items() if module.role == Role.DATA},
         {name: module.written.unused for name, module in used.items()},
+        [[f"u_{name}" for name in square] for each in used.values() for square in each.squares],
     )

@@ -130,6 +130,7 @@ class PipelinedMultiplier(Block):
                     m.d.sync += signal.eq(sources[0])
             case Gate.DSP:
                 m.submodules[signal.name] = dsp = DspProduct(self._plan.tile)
+                self._dsp_names[wire] = signal.name
                 m.d.comb += [dsp.a.eq(sources[0]), dsp.b.eq(sources[1]), signal.eq(dsp.product)]
             case Gate.ADD_PIECE | Gate.SUBTRACT_PIECE:
                 m.d.comb += signal.eq(_piece(wire, *sources))
@@ -150,6 +151,7 @@ class PipelinedMultiplier(Block):
         self._history: list[Value] = [self.start]
         self._enables: dict[tuple[int, ...], Value] = {}
         self._names: Counter[str] = Counter()
+        self._dsp_names: dict[Wire, str] = {}
         values: dict[Wire, Value] = {}
         outputs = {name: x.at(self._due or x.cycle) for name, x in self._plan.outputs.items()}
         wires = dict.fromkeys(wire for output in outputs.values() for wire in output.ancestry())
@@ -165,4 +167,6 @@ class PipelinedMultiplier(Block):
                 for wire in found:
                     value(wire)
         m.d.comb += [getattr(self, name).eq(value(output)) for name, output in outputs.items()]
+        if names := self._dsp_names:
+            self.squares = [[names[wire] for wire in square] for square in self._plan.squares]
         return m

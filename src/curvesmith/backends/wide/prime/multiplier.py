@@ -29,7 +29,7 @@ def _exact(product: Wire, x: Wire, y: Wire) -> Wire:
     return product.bits(0, min(ends), max(ends))
 
 
-def _square(tile: Tile, x: Wire, y: Wire) -> Wire:
+def _square(tile: Tile, squares: list[list[Wire]], x: Wire, y: Wire) -> Wire:
     x, y, sizes = x.settled, y.settled, [bits - 1 for bits in tile]
     xs, ys = (
         _parts(n, size, max(1, -(-(n.width - n.is_signed) // size)))
@@ -40,6 +40,7 @@ def _square(tile: Tile, x: Wire, y: Wire) -> Wire:
         for i, u in enumerate(xs)
         for j, v in enumerate(ys)
     ]
+    squares.append([term.wire for term in sorted(terms, key=lambda term: term.shift)])
     return _exact(total(terms, "word_product"), x, y)
 
 
@@ -127,13 +128,24 @@ class PrimeMultiplier:
     def reduction(self) -> Reduction | None:
         return special_reduction(self.prime, self.bits) if self.prime else None
 
-    @cached_property
+    @property
     def outputs(self) -> dict[str, Wire]:
         """Each is valid in the `cycle` of its wire, counted from the one that had the operands."""
+        return self._circuit[0]
+
+    @property
+    def squares(self) -> list[list[Wire]]:
+        """The products of each square, by weight. At both levels, that of differences is last."""
+        return self._circuit[1]
+
+    @cached_property
+    def _circuit(self) -> tuple[dict[str, Wire], list[list[Wire]]]:
         (outer, inner), word = self._units, self.word
+        squares: list[list[Wire]] = []
+        square = partial(_square, self.tile, squares)
 
         def two_words(x: Wire, y: Wire) -> Wire:
-            terms = _karatsuba(x, y, word, 2, partial(_square, self.tile), inner, 1, "word")
+            terms = _karatsuba(x, y, word, 2, square, inner, 1, "word")
             return _exact(total(terms, "limb_product"), x, y)
 
         terms = _karatsuba(
@@ -148,4 +160,4 @@ class PrimeMultiplier:
         outputs = {"low": low.below(self.bits, is_signed=True), "high": high}
         if self.reduction:
             outputs["reduced"] = self.reduction.circuit(low.below(self.bits), high).settled
-        return {name: wire.at(wire.cycle) for name, wire in outputs.items()}
+        return {name: wire.at(wire.cycle) for name, wire in outputs.items()}, squares
