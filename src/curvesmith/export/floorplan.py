@@ -1,8 +1,8 @@
 """A floorplan for `pipelined` on the LFE5U-85F, written into Yosys's netlist as `BEL` attributes.
 
 Left alone, nextpnr mixes the multipliers up along its rows and packs the wide adders so tightly
-that routing takes hours. So the squares of multipliers are stacked. Without contexts the carry
-chains are long, and alternate rows of logic stay empty too.
+that routing takes hours. So the squares of multipliers are stacked, and where the logic would be
+crowded, alternate rows of it stay empty.
 
 A bundle has a copy, which needs only Python: give it the netlist to read, and the file to write.
 With contexts, add each square as the names of its instances, joined by commas.
@@ -30,7 +30,9 @@ _STACK_PITCH = 18  # In sites: a square, and a gap
 # Each of these tiles has four slices of two LUTs and two flip-flops.
 _EMPTY_TILES = list(product(range(3, 94, 2), range(2, 125)))
 # The other rows hold some 38,000 of each, and the placer fills three quarters at most.
-_MOST_OF_A_KIND = 26_000
+_MOST_OF_A_KIND = 27_000
+# With short carry chains, as many route around each stack of multipliers with no empty row.
+_MOST_TO_A_STACK = 22_000
 _LUTS_IN = {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6}
 
 
@@ -85,9 +87,9 @@ def _last_in_the_middle(places: Sequence[int]) -> list[int]:
     return [*places[::2], *places[1::2]]
 
 
-def _stack_squares(module: dict[str, Any], names: Sequence[Sequence[str]]) -> None:
-    """Three squares to a stack, and up to three stacks abreast. The product of Karatsuba's
-    differences comes last, and lies between the two whose factors it needs."""
+def _stack_squares(module: dict[str, Any], names: Sequence[Sequence[str]]) -> int:
+    """Three squares to a stack, and up to three stacks abreast: returns how many. The product of
+    Karatsuba's differences comes last, and lies between the two whose factors it needs."""
     engines: dict[str, dict[str, Cell]] = {}
     for path, cell in sorted(module["cells"].items()):
         if cell["type"] == "MULT18X18D":
@@ -96,7 +98,7 @@ def _stack_squares(module: dict[str, Any], names: Sequence[Sequence[str]]) -> No
     squares = [(cells, square) for cells in engines.values() for square in names]
     stacks = [squares[at : at + 3] for at in range(0, len(squares), 3)]
     if len(stacks) > 3:
-        return
+        return len(stacks)
     starts = [_STACK_PITCH * (2 * n + 3 - len(stacks)) // 2 for n in range(len(stacks))]
     for start, stack in zip(_last_in_the_middle(starts), stacks, strict=True):
         rows = _last_in_the_middle(sorted(_DSP_ROWS[: len(stack)]))
@@ -104,6 +106,7 @@ def _stack_squares(module: dict[str, Any], names: Sequence[Sequence[str]]) -> No
             # Synthesis drops a product that nothing reads.
             for site, cell in enumerate(filter(None, map(cells.get, square)), start):
                 _fix(cell, site, y)
+    return len(stacks)
 
 
 def _fillers() -> dict[str, Cell]:
@@ -117,16 +120,17 @@ def _fillers() -> dict[str, Cell]:
 
 
 def floorplan(netlist: str, squares: Sequence[Sequence[str]] = ()) -> Floorplan:
-    """A core that needs most of the device gets no empty rows, nor one that names its `squares`."""
+    """A core that needs most of the device gets no empty rows."""
     design = json.loads(netlist)
     (module,) = (each for each in design["modules"].values() if "top" in each["attributes"])
-    if squares:
-        _stack_squares(module, squares)
-        return Floorplan(json.dumps(design), 0)
     counts = Counter(cell["type"] for cell in module["cells"].values())
     luts = sum(counts[kind] * size for kind, size in _LUTS_IN.items())
-    fillers = _fillers() if max(luts, counts["TRELLIS_FF"]) <= _MOST_OF_A_KIND else {}
-    _place_multipliers(module)
+    if squares:
+        uncrowded = _MOST_TO_A_STACK * _stack_squares(module, squares)
+    else:
+        uncrowded = -1
+        _place_multipliers(module)
+    fillers = _fillers() if uncrowded < max(luts, counts["TRELLIS_FF"]) <= _MOST_OF_A_KIND else {}
     module["cells"] |= fillers
     return Floorplan(json.dumps(design), len(fillers) // 2)
 
