@@ -203,20 +203,26 @@ def test_a_key_from_the_port(core):
     assert core.key_ecdh(1, TOY.base).status == Status.DENIED
 
 
-def test_no_word_is_left_of_a_key_that_the_port_erased(tmp_path):
-    settings = {"keys": 2, "key_port": "on", "ops": "ecdh", "random": "host"}
-    bundle = Bundle(*choose("fast", TOY, settings))
+@pytest.mark.parametrize("derivation", ["off", full("on")])
+def test_the_key_ram_shows_neither_an_erased_key_nor_an_unused_one(tmp_path, derivation):
+    settings = {"keys": 2, "key_port": "on", "ops": "ecdh", "derivation": derivation}
+    bundle = Bundle(*choose("fast", TOY, settings | {"random": "host"}))
     self_check.write(bundle, tmp_path)
     rtl = replace(self_check.bench_rtl(tmp_path), roles=bundle.rtl.roles)
 
-    def state_of_the_store(key):
+    def states_of_the_store(key):
         with ProbedDevice(bundle.core, rtl) as core:
             pins.key_port(core, 1, "ecdh", key)
             assert core.key_ecdh(1, core.curve.base).status == Status.OK
             pins.key_port(core, 1, None)
-            return {path: data for path, data in state_of(core).items() if ".u_keys." in path}
+            yield {path: data for path, data in state_of(core).items() if ".u_keys." in path}
+            # A key that came to the RAM's output at firmware's wish would show in the power.
+            pins.key_port(core, 0, "ecdh", key)
+            core.key_erase(1)
+            yield [data for at, data in state_of(core).items() if "keys.u_ram.read_data" in at]
 
-    assert state_of_the_store(D) == state_of_the_store(200) != {}
+    for one, other in zip(states_of_the_store(D), states_of_the_store(200), strict=True):
+        assert one and one == other
 
 
 def test_the_port_never_mixes_two_keys(core):

@@ -88,9 +88,10 @@ class KeyStore(Block):
         is_spare = lookup(m, "is_spare", swept_slot, {n: u == _EMPTY for n, u in enumerate(uses)})
         sweep_ends = count == (2 * plan.slots << len(self.word)) - 1
 
+        # A filling ends with a read, or the RAM's output would keep a word of the key before.
         filled_word = count[: len(self.word)]
         port_word = self._port_word(m, filled_word)
-        filling_ends = filled_word == plan.slot_words - 1
+        filling_ends = count == plan.slot_words
         has_gap = plan.slots < 1 << plan.slot_bits
         slot_exists = port.slot < plan.slots if has_gap else Const(1)
 
@@ -104,18 +105,18 @@ class KeyStore(Block):
             m.d.comb += [ram.write.eq(is_spare & ~flushes), ram.read.eq(is_spare & flushes)]
             watch.store(sweeping, ~sweep_ends)
         with m.Elif(fills):
-            m.d.comb += [ram.address.eq(Cat(filled_word, port.slot)), ram.write.eq(slot_exists)]
+            m.d.comb += ram.address.eq(Cat(filled_word, port.slot))
+            m.d.comb += ram.write.eq(slot_exists & ~filling_ends)
+            m.d.comb += ram.read.eq(slot_exists & filling_ends)
             watch.store(filling, ~filling_ends)
         with m.Elif(holding):
             m.d.comb += ram.address.eq(Cat(self.word, selected))
-            m.d.comb += [ram.read.eq(self.read & ~self.write), ram.write.eq(self.write)]
+            # A derived key may replace its parent, so its writing too ends with a read.
+            reads = self.read | self.commit if plan.has_derivation else self.read
+            m.d.comb += [ram.read.eq(reads & ~self.write), ram.write.eq(self.write)]
             watch.store(sweeping, self.erase)
         with m.Elif(port.valid.any()):
             watch.store(filling, 1)
-        # Or the RAM's output would keep a word of a key that has been replaced.
-        if plan.has_derivation or plan.has_port:
-            with m.Else():
-                m.d.comb += ram.read.eq(1)
         count_ends = Mux(port_writes, filling_ends, sweep_ends)
         next_count = Mux(count_ends, 0, count + 1)
         with m.If(sweeping | fills):
