@@ -53,7 +53,8 @@ def stacked(engines, squares):
         f"u_engine{engine}.{name}.u_dsp": {"type": "MULT18X18D", "attributes": {}}
         for engine, name in product(range(engines), sum(names, []))
     }
-    top = {"attributes": {"top": "1"}, "cells": cells}
+    foreign = {"$mul$soc.v:1$2": {"type": "MULT18X18D", "attributes": {}}}
+    top = {"attributes": {"top": "1"}, "cells": cells | foreign}
     plan = floorplan.floorplan(json.dumps({"modules": {"core": top}}), names)
     placed = json.loads(plan.netlist)["modules"]["core"]["cells"]
     sites = {name: cell["attributes"]["BEL"] for name, cell in placed.items() if cell["attributes"]}

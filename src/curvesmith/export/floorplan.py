@@ -91,9 +91,10 @@ def _stack_squares(module: dict[str, Any], names: Sequence[Sequence[str]]) -> in
     """Three squares to a stack, and up to three stacks abreast: returns how many. The product of
     Karatsuba's differences comes last, and lies between the two whose factors it needs."""
     engines: dict[str, dict[str, Cell]] = {}
+    ours = {name for square in names for name in square}  # A larger design may have others.
     for path, cell in sorted(module["cells"].items()):
-        if cell["type"] == "MULT18X18D":
-            engine, instance, _ = path.rsplit(".", 2)
+        engine, _, instance = path.removesuffix(".u_dsp").rpartition(".")
+        if cell["type"] == "MULT18X18D" and instance in ours:
             engines.setdefault(engine, {})[instance] = cell
     squares = [(cells, square) for cells in engines.values() for square in names]
     stacks = [squares[at : at + 3] for at in range(0, len(squares), 3)]
