@@ -30,6 +30,9 @@ def test_a_key_is_derived_wrapped_unwrapped_and_used(run, tmp_path):
     derived = run("key_derive image --slot 2 --parent 0 --use sign").json
     deriving = {"op": "key_derive", "slot": 2, "parent": 0, "use": "sign", "msg": "01"}
     signed = run("sign image --slot 2", deriving).json
+    assert run("sign image --slot 2", deriving).json["r"] == signed["r"]
+    hedged = [run("sign image --slot 2 --hedged", deriving).json["r"] for _ in range(4)]
+    assert set(hedged) != {signed["r"]}
     point = f"--x {derived['qx']} --y {derived['qy']}"
     assert run("key_info --slot 2", deriving).json["sealed"] is True
     assert run("key_wrap --slot 2 --wrapper 1", deriving).json["status"] == "denied"
@@ -43,7 +46,16 @@ def test_a_key_is_derived_wrapped_unwrapped_and_used(run, tmp_path):
     assert run("key_unwrap blob --slot 2 --wrapper 1").json["qx"] == public["qx"]
 
 
+@pytest.mark.full
+def test_a_slot_signs_on_a_core_whose_ops_only_verify(cli, tmp_path):
+    (tmp_path / "image").write_bytes(b"\1")
+    (tmp_path / "before").write_text('{"op": "key_generate", "slot": 0, "use": "eddsa_sign"}')
+    core = "--curve Curve25519 --set ops=eddsa_verify --set keys=1 --json"
+    assert cli(f"run fast sign image --slot 0 --before before {core}").json["status"] == "ok"
+
+
 def test_refusals(run):
+    assert "needs --slot" in run("sign --d 5 --digest 01 --hedged").error
     assert "needs --parent" in run("key_derive --slot 2 --use sign").error
     assert "not both" in run("sign --slot 2 --d 5 --digest 01").error
     assert "no public key" in run("key_generate --slot 2 --use wrap -o public.pem").error

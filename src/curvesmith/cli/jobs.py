@@ -40,7 +40,7 @@ from curvesmith.formats.text import (
 from curvesmith.interface.commands import Operation
 from curvesmith.tools.process import progress
 
-_SIGNING = "key d k file digest hash output raw"
+_SIGNING = "key d k file digest hash hedged output raw"
 _VERIFYING = "pub x y sig r s file digest hash"
 # The options that each operation takes.
 OPERATIONS = {
@@ -182,7 +182,9 @@ class Job:
         options, takes = self._options, OPERATIONS[self._op].split()
         request: dict[str, Any] = {"op": self._op}
         request |= {name: f"{n:x}" for name, n in self._numbers(curve).items()}
-        request |= {name: options.get(name) for name in ("digest", "cofactor", "low_s")}
+        request |= {name: options.get(name) for name in ("digest", "cofactor", "low_s", "hedged")}
+        if "hedged" in options:
+            self._needed("slot")
         if "digest" in takes:
             self._either("file", "digest")
         elif "file" in takes:
@@ -379,6 +381,8 @@ def job_for(spec: Spec, operation: str, options: Mapping[str, Any]) -> Job:
         op = _ON_EDWARDS.get(op, op)
         if op == "keygen":
             return EdwardsJob(op, options, spec, _makes_signing_key(spec, options["use"]))
+        if op in ("xdh", "eddsa_sign") and options.get("slot") is not None:  # Whatever `ops` says
+            return EdwardsJob(op, options, spec, signs=op != "xdh")
     if op not in OPERATIONS or not op.startswith(("xdh", "eddsa_", "schnorr_")):
         return Job(op, options)
     if op not in spec.names("ops"):

@@ -69,6 +69,9 @@ def run(
     slot: Annotated[int | None, _slot("The key slot to use or to fill.")] = None,
     parent: Annotated[int | None, _slot("The slot that key_derive starts from.")] = None,
     wrapper: Annotated[int | None, _slot("The slot whose key wraps or unwraps.")] = None,
+    hedged: Annotated[
+        bool, typer.Option("--hedged", help="Mix randomness into the nonce of a key slot.")
+    ] = False,
     before: Annotated[
         Path | None, _file("Batch requests to run first, which may fill slots.", "--before")
     ] = None,
@@ -84,6 +87,7 @@ def run(
     flags = {"cofactor": cofactor, "raw": raw, "prehash": prehash, "low_s": low_s}
     options = files | numbers | others | flags | {"recovery_id": recovery_id}
     options |= {"slot": slot, "parent": parent, "wrapper": wrapper, "before": before}
+    options["hedged"] = hedged
     spec, packaging = common.chosen_core(design, curve, settings)
     is_managing = is_for_a_slot(operation)
     job = SlotJob(operation, options, spec) if is_managing else job_for(spec, operation, options)

@@ -48,8 +48,8 @@ def check(
 ) -> int:
     """Run files of test vectors, and count the records run and skipped."""
     vectors = read_vectors(*files)
-    spec, _ = common.chosen_core(design, curve, settings)
-    with open_coprocessor(spec, url=url) as device:
+    spec, packaging = common.chosen_core(design, curve, settings)
+    with open_coprocessor(spec, url=url, random=packaging.random) as device:
         progress.info("checking %d records", len(vectors))
         tally = checking.check(device, vectors)
     record = tally.to_record()

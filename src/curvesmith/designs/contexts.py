@@ -14,6 +14,7 @@ from curvesmith.backends.wide.prime.machine import PrimeMachine
 from curvesmith.compiler.ir import Program
 from curvesmith.compiler.tables import CombTable
 from curvesmith.designs.core import Contexts, Core, Spec
+from curvesmith.designs.prime import has_table
 from curvesmith.designs.settings import Choice, Number
 from curvesmith.errors import InputError
 from curvesmith.gateware.engines.interleaved.engine import InterleavedEngine
@@ -92,6 +93,6 @@ def core_with_contexts(
         turns * (code.cycle_limit + divisions + 16 * words),
         listing(code, machine, lane_sum),
         details=details,
-        table=table,
+        table=table if has_table(spec) else None,
         contexts=Contexts(turns, spec.number("engines"), words, turns * machine.grid),
     )

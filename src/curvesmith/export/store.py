@@ -76,9 +76,9 @@ def simulated_rtl(spec: Spec, random: str = "port") -> Rtl:
     def make() -> Rtl:
         core = compiled(spec)
         port = HostPort(core.layout, core.make_engine, False, True, streams_port=random == "port")
-        return _managed(convert(port), Packaging())
+        return convert(port)
 
-    return _remembered(spec, f"simulated {random}", make)
+    return _managed(_remembered(spec, f"simulated {random}", make), Packaging())
 
 
 def package(core: Core, packaging: Packaging) -> Rtl:

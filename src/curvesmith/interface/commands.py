@@ -239,7 +239,7 @@ COMMANDS += [
             _SHARES, (Operand("a b", SIGNATURE, Slot.RESULT0),), op=None, is_quick=True),
 ]  # fmt: skip
 
-# So can these. Each takes its nonce as the factors k0 and k1, and its key as d0 and d1.
+# So can these. A signature takes its nonce as the factors k0 and k1, and its key as d0 and d1.
 _K01 = (Operand("k0", SCALAR, Slot.K), Operand("k1", SCALAR, Slot.R))
 _KD01 = (*_K01, Operand("d0", SCALAR, Slot.D), Operand("d1", SCALAR, Slot.S))
 _ONE = (Operand("result", SCALAR, Slot.RESULT0),)

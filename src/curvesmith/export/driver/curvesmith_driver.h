@@ -152,10 +152,10 @@ curvesmith_status curvesmith_poll(curvesmith_context *core);
 CURVESMITH_CHECKED curvesmith_status curvesmith_finish(curvesmith_context *core, uint8_t *output,
                                                        size_t output_size);
 
-/* Any command but hash and load_curve. The input is its operands one after the other, and the
- * output its results, as CURVESMITH_PARTS lists them. Each is as wide as a scalar or a coordinate;
- * so a point has no leading 04, and a digest is already cut to the length of n. Those of XDH and
- * EdDSA are little-endian. */
+/* Any command but load_curve, and those that hash a message or use a key slot.
+ * The input is its operands one after the other, and the output its results, as CURVESMITH_PARTS
+ * lists them. Each is as wide as a scalar or a coordinate; so a point has no leading 04, and a
+ * digest is already cut to the length of n. Those of XDH and EdDSA are little-endian. */
 CURVESMITH_CHECKED curvesmith_status curvesmith_call(curvesmith_context *core, uint32_t command,
                                                      const uint8_t *input, size_t input_size,
                                                      uint8_t *output, size_t output_size);
@@ -267,8 +267,9 @@ CURVESMITH_CHECKED curvesmith_status curvesmith_start_verify_signer(curvesmith_c
 #if CURVESMITH_KEY_SLOTS
 
 /* Keys that firmware can use but not read. Slots count from 0, and serve only the core's own curve.
- * `use` is a CURVESMITH_USE_ value. A call that fails leaves the slot as it was, but FAULT empties
- * every slot. If the `random` hook feeds the core, then the host can know a generated key.
+ * `use` is a CURVESMITH_USE_ value. A call that fails leaves the slot as it was. A detected fault
+ * empties every slot, but the FAULT of a random source that repeats itself changes none.
+ * If the `random` hook feeds the core, then the host can know a generated key.
  * On Curve25519 and Curve448, keys are the strings of their RFCs. */
 CURVESMITH_CHECKED curvesmith_status curvesmith_key_import(curvesmith_context *core, unsigned slot,
                                                            unsigned use, const uint8_t *key,
