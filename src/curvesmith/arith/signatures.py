@@ -13,6 +13,7 @@ HASHES = (
     *("sha1", "sha224", "sha256", "sha384", "sha512", "sha512_224", "sha512_256"),
     *("sha3_224", "sha3_256", "sha3_384", "sha3_512", "shake_128", "shake_256", "sm3"),
 )
+USUAL_HASHES = {20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 64: "sha512"}  # By length
 _SHAKE_BYTES = {"shake_128": 32, "shake_256": 64}  # FIPS 186-5
 # HMAC is not defined over SHAKE, so nonces come from the SHA-3 of the same length.
 _NONCE_HASHES = {"shake_128": "sha3_256", "shake_256": "sha3_512"}
@@ -41,6 +42,10 @@ def hash_message(name: str, message: bytes | BinaryIO, prefix: bytes = b"") -> b
         while block := message.read(1 << 16):
             state.update(block)
     return state.digest(_SHAKE_BYTES[name]) if name in _SHAKE_BYTES else state.digest()
+
+
+def digest_bytes(name: str) -> int:
+    return len(hash_message(name, b""))
 
 
 def digest_to_int(curve: Curve, digest: bytes) -> int:

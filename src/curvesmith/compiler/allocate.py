@@ -50,9 +50,8 @@ class Interference:
         self.copies[source].append(target)
 
 
-def sequential_interference(program: Program, in_place: bool = True) -> Interference:
-    """For a machine that runs one instruction at a time. Unless `in_place`, only a move may write
-    the register of one of its own operands."""
+def sequential_interference(program: Program) -> Interference:
+    """For a machine that runs one instruction at a time."""
     graph = Interference()
     for block, live in live_out(program).items():
         accesses: list[Access] = []
@@ -61,8 +60,6 @@ def sequential_interference(program: Program, in_place: bool = True) -> Interfer
             accesses.append((step.args, writes))
             if step.op == Move():
                 graph.add_copy(writes[0], step.args[0])
-            elif not in_place:
-                accesses.append((step.args, []))
         before = graph.add_block(accesses, live)
         if block in program.entries.values():
             graph.add_clique(before)

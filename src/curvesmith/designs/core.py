@@ -55,6 +55,10 @@ class Spec:
         return decode_point(self.curve, bytes.fromhex(digits)) if digits else None
 
     @property
+    def has_contexts(self) -> bool:
+        return self.settings.get("contexts", 1) != 1
+
+    @property
     def clocked_ram(self) -> bool:
         return self.settings.get("memory") == "sync"
 

@@ -95,13 +95,12 @@ def _resolved(
     # Whoever supplies the randomness can compute the keys that are made of it.
     usual = "port" if spec.settings.get("keys") else "host"
     wrapping.setdefault("random", former_defaults(spec.design, file_format).get("random", usual))
-    has_contexts = spec.settings.get("contexts", 1) != 1
-    wrapping.setdefault("bus", "axis" if has_contexts else "none")
+    wrapping.setdefault("bus", "axis" if spec.has_contexts else "none")
     packaging = choose_packaging(**wrapping)
-    if has_contexts != (packaging.bus == "axis"):
+    if spec.has_contexts != (packaging.bus == "axis"):
         raise InputError(
             f"a core with contexts has no registers, so its bus is axis and not {packaging.bus}"
-            if has_contexts
+            if spec.has_contexts
             else "bus=axis is the stream of pipelined with contexts=auto"
         )
     if packaging.random == "port" and not any(map(spec.settings.get, ("countermeasures", "keys"))):

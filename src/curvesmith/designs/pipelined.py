@@ -64,7 +64,7 @@ def _machine(spec: Spec) -> PrimeMachine:
     p, reduction = spec.curve.field.size, spec.settings["reduction"]
     is_special = reduction != "generic" and special_reduction(p, bits) is not None
     # Contexts hold one curve, so there an operation on another is refused by its name.
-    may_load = reduction == "auto" and spec.settings["contexts"] == 1
+    may_load = reduction == "auto" and not spec.has_contexts
     if may_load and len(shapes_of(spec.operations, spec.curve.shape)) > 1:
         is_special = False
     check_shapes(spec, at_run_time=not is_special)
@@ -80,7 +80,7 @@ def _machine(spec: Spec) -> PrimeMachine:
     )
     divider = partial(DividerService, bits, machine.divider, guarded)
     machine = replace(machine, services={"divider": divider, "curve": partial(ValidLatch, bits)})
-    return machine if spec.settings["contexts"] == 1 else contexts.interleaved(spec, machine)
+    return contexts.interleaved(spec, machine) if spec.has_contexts else machine
 
 
 def _curve_slots(program: Program) -> tuple[int, ...]:
@@ -92,7 +92,7 @@ def _endomorphism(spec: Spec, machine: PrimeMachine) -> Endomorphism | None:
     """Only where a step of the ladder, which is 11 products and 3 deep, leaves room for another."""
     multiplier = machine.multiplier
     is_waiting = 11 * multiplier.interval < 3 * machine.product_latency
-    is_plain = spec.settings["method"] == "hamburg" and spec.settings["contexts"] == 1
+    is_plain = spec.settings["method"] == "hamburg" and not spec.has_contexts
     is_defended = IN_THE_LADDER & set(spec.names("countermeasures"))
     gains = multiplier.reduction and is_waiting and is_plain and not is_defended
     return endomorphism(spec.curve) if gains else None

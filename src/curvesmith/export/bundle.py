@@ -136,7 +136,9 @@ class Bundle:
             paths["headers"][1]: render("curves.h", **context),
             paths["headers"][2]: render("registers.h", **context),
             paths["systemrdl"]: render("registers.rdl", **context),
-            f"model/{prefix}_model.cc": c_source(prefix, "model/model.cc", "model/hooks.cc"),
+            f"model/{prefix}_model.cc": c_source(prefix, "model/model.cc")
+            + render("model_pins.cc")
+            + c_source(prefix, "model/hooks.cc"),
             f"model/{prefix}_model.h": c_source(prefix, "model/hooks.h"),
         }
         sources |= linux_files(context)

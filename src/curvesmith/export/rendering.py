@@ -8,7 +8,6 @@ from typing import Any
 import jinja2
 
 from curvesmith.export import key_manager, queues, timing_diagrams
-from curvesmith.gateware.block import Role
 from curvesmith.interface import frames, packets, registers
 from curvesmith.interface.commands import Operation, Slot, Status
 from curvesmith.interface.operands import slot_name
@@ -51,7 +50,6 @@ def _environment() -> jinja2.Environment:
         "Operation": Operation,
         "Status": Status,
         "Slot": Slot,
-        "Role": Role,
         "ROM_MACRO": ROM_MACRO,
     }
     return environment

@@ -62,7 +62,7 @@ def native(core: Core) -> Rtl:
 
 
 def native_rtl(spec: Spec) -> Rtl:
-    if spec.settings.get("contexts", 1) != 1:
+    if spec.has_contexts:
         return _managed(packaged_rtl(spec, _STREAM))
     return _remembered(spec, "native", lambda: native(compiled(spec)))
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from curvesmith.arith.signatures import hash_message, hash_name
+from curvesmith.arith.signatures import USUAL_HASHES, digest_bytes, hash_name
 from curvesmith.errors import InputError
 from curvesmith.formats.vector_kinds import FAULT_ELSEWHERE, SKIPPED, Record
 
 _NAMES = {"qcavsx": "peerx", "qcavsy": "peery", "diut": "d", "ziut": "z", "md": "digest"}
-_USUAL_HASHES = {20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 64: "sha512"}
 _HASH = re.compile(r"SHA[-_ ]?(?:[23][-_])?\d++(?:[-_/]\d{3})?|SM3", re.IGNORECASE)
 
 
@@ -23,11 +22,11 @@ def _hashes(text: str) -> set[str]:
 
 def _hash_section(length: int, named: set[str]) -> Record:
     """Hashes share lengths, which are in bytes for SHA-2 and in bits for SHA-3."""
-    sizes = {name: len(hash_message(name, b"")) for name in sorted(named)}
+    sizes = {name: digest_bytes(name) for name in sorted(named)}
     fitting = [name for name, size in sizes.items() if length in (size, 8 * size)]
     if len(fitting) > 1:
         return {SKIPPED: f"its header names both {fitting[0]} and {fitting[1]}"}
-    return {"hash": fitting[0] if fitting else _USUAL_HASHES.get(length, f"L = {length}")}
+    return {"hash": fitting[0] if fitting else USUAL_HASHES.get(length, f"L = {length}")}
 
 
 def _section(heading: str, before: Record, parameter_sets: Record, hashes: set[str]) -> Record:

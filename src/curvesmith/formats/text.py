@@ -122,12 +122,12 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
         raise InputError(f"{source} is nested too deeply or holds too long a number") from None
 
 
-def read_json(path: FilePath, limit: int = DEFAULT_LIMIT) -> Any:
-    return parse_json(read_text(path, limit), os.fspath(path))
+def read_json(path: FilePath) -> Any:
+    return parse_json(read_text(path), os.fspath(path))
 
 
-def read_toml(path: FilePath, limit: int = DEFAULT_LIMIT) -> dict[str, Any]:
-    return parse_toml(read_text(path, limit), os.fspath(path))
+def read_toml(path: FilePath) -> dict[str, Any]:
+    return parse_toml(read_text(path), os.fspath(path))
 
 
 def _hex_digits(text: object, what: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from curvesmith.interface.registers import WORD_BITS, words_of
+from curvesmith.interface.registers import WORD_BITS, number_of, words_of
 from curvesmith.interface.statuses import Status
 
 CODE_BITS = 16  # Of the first word: a request's command, or a reply's status.
@@ -24,8 +24,5 @@ def pack(tag: int, code: int, numbers: Iterable[int], words: int) -> list[int]:
 
 def unpack(packet: list[int], words: int) -> tuple[int, int, tuple[int, ...]]:
     """The tag, the code and the numbers."""
-    numbers = (
-        sum(word << WORD_BITS * n for n, word in enumerate(packet[at : at + words]))
-        for at in range(1, len(packet), words)
-    )
+    numbers = (number_of(packet[at : at + words]) for at in range(1, len(packet), words))
     return *divmod(packet[0], 1 << CODE_BITS), tuple(numbers)

@@ -68,6 +68,10 @@ def words_of(number: int, count: int) -> list[int]:
     return [number >> WORD_BITS * at & (1 << WORD_BITS) - 1 for at in range(count)]
 
 
+def number_of(words: list[int]) -> int:
+    return sum(word << WORD_BITS * at for at, word in enumerate(words))
+
+
 def operand_address(slot: int, word: int = 0) -> int:
     """The byte address of one word of a slot. Word 0 is the least significant."""
     return OPERAND_BASE + slot * SLOT_BYTES + 4 * word

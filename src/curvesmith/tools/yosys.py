@@ -34,16 +34,14 @@ def run_yosys(script: str, folder: Path, timeout: float | None = None) -> str:
     return run_tool("Yosys", [sys.executable, "-c", _CHILD], folder, timeout=timeout)
 
 
-def cached_yosys(
-    script: str, inputs: Mapping[str, str], activity: str = "", timeout: float | None = None
-) -> Path:
+def cached_yosys(script: str, inputs: Mapping[str, str], activity: str = "") -> Path:
     """Return a folder with what the script wrote from `inputs` (name: text), and `yosys.log`."""
 
     def build(folder: Path) -> None:
         if activity:
             progress.info(activity)
         write_files(folder, inputs)
-        write_files(folder, {"yosys.log": run_yosys(script, folder, timeout)})
+        write_files(folder, {"yosys.log": run_yosys(script, folder)})
         for name in inputs:
             (folder / name).unlink()
 

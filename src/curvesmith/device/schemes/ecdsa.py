@@ -16,7 +16,6 @@ from curvesmith.interface.operands import POINT, Operand
 
 # Only a toy curve needs a second nonce; on some, no nonce works for a given key and digest.
 _NONCE_LIMIT = 256
-_HASH_OF_LENGTH = {20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 64: "sha512"}
 _SIGNER = Operand("qx qy", POINT, Slot.X, optional=True)
 
 
@@ -91,8 +90,8 @@ def _given_digest(request: Request) -> bytes:
     digits = "".join(filter(str.isalnum, request["digest"].lower())).removeprefix("0x")
     size = (len(digits) + 1) // 2
     if "hash" in request:
-        named = hashing.digest_bytes(named_hash(request))
-        is_of_shorter_hash = size < named and size in _HASH_OF_LENGTH
+        named = signatures.digest_bytes(named_hash(request))
+        is_of_shorter_hash = size < named and size in signatures.USUAL_HASHES
         if number.bit_length() <= 8 * named and not is_of_shorter_hash:
             size = named
     return number.to_bytes(size, "big")
@@ -149,7 +148,7 @@ def _sign(device: Device, command: Command, request: Request) -> Reply:
     if not (hashed := _digest(device, request, sm2, d)).results:
         return reply(curve, command, hashed)
     (digest,) = hashed.results
-    name = "sm3" if sm2 else _HASH_OF_LENGTH.get(len(digest), "sha256")
+    name = "sm3" if sm2 else signatures.USUAL_HASHES.get(len(digest), "sha256")
     if isinstance(d, int):
         if sm2 and "digest" not in request and request.gives(_SIGNER) and 0 < d < curve.n:
             if curve.multiply(d, curve.base) != device.numbers(POINT, request.read(_SIGNER)):

@@ -42,10 +42,6 @@ def named_hash(request: Request, default: str | None = None) -> str:
         raise UnsupportedError(str(error)) from None
 
 
-def digest_bytes(name: str) -> int:
-    return len(signatures.hash_message(name, b""))
-
-
 def held(message: Message) -> bytes:
     """The whole message. Signing hashes it twice, and a file that changed in between
     would give the key away."""
@@ -105,7 +101,8 @@ def hash_message(device: Device, message: Message, name: str | None = None) -> O
 
 def digest_on_core(device: Device, message: Message, name: str) -> Outcome:
     status, results, cycles = hash_message(device, message, name)
-    return Outcome(status, tuple(each.to_bytes(digest_bytes(name)) for each in results), cycles)
+    size = signatures.digest_bytes(name)
+    return Outcome(status, tuple(each.to_bytes(size) for each in results), cycles)
 
 
 def _hash(device: Device, command: Command, request: Request) -> Reply:

@@ -93,7 +93,7 @@ class Registers(Transport):
         words, error = self.port.transfer(False, reg.operand_address(slot), [0] * length)
         if error:
             raise ToolError(f"the core refused a read of slot {slot:d}")
-        return sum(word << 32 * i for i, word in enumerate(words))
+        return reg.number_of(words)
 
     def start(self, operation: int, operands: Mapping[int, int] | None = None) -> None:
         """Write the operands and the command, and return while the core works."""

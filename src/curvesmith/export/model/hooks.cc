@@ -1,9 +1,5 @@
 static const uint64_t IDLE_CYCLES = 64;
 
-// The manager drives the core's other pins, and listens at these offsets. The core refuses them.
-enum : uint32_t { KEY_DATA = 0x1000, KEY_OFFER = 0x1004, ZEROIZE = 0x1008, PIN_STATE = 0x100c };
-enum : uint32_t { OFFERING = 1, ALARM = 2 };
-
 // Firmware must not reach the manager, so it gets an offset that is as unmapped.
 static uint32_t for_firmware(uint32_t offset) {
     return offset >= KEY_DATA && offset <= PIN_STATE ? PIN_STATE + 4 : offset;

@@ -71,8 +71,6 @@ def walk_secret(
         numbers = _blinded(t, scalar, padded) if is_blinded else [scalar]
     parts = [
         Part(number, count, t.randomness(f"{name}_mask") if Defence.SWAPS in t.defences else None)
-        for number, count, name in zip(
-            numbers, (bits, low_bits), ("head", "tail"), strict=False
-        )
+        for number, count, name in zip(numbers, (bits, low_bits), ("head", "tail"), strict=False)
     ]
     return t.lowering.walk(Walk(parts, padded, True, Defence.CHECKS in t.defences), step)

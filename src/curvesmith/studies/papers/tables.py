@@ -72,12 +72,12 @@ class Lab:
     def fpga(self, subject: Subject, target: str, path: str = "lut") -> float:
         return MISSING if self.quick else self._figure(subject, Options(target), path)
 
-    def routed(self, subject: Subject, path: str = "fmax_mhz") -> float:
-        """A figure on an ECP5, the largest device that has an open router."""
+    def routed(self, subject: Subject) -> float:
+        """The clock rate on an ECP5, the largest device that has an open router."""
         options = Options("ecp5", pnr=True)
         if not self._pnr or self._figure(subject, options, "seeds_routed") != 1:
             return MISSING
-        return self._figure(subject, options, path)
+        return self._figure(subject, options, "fmax_mhz")
 
     def asic(
         self, subject: Subject, path: str, even_if_quick: bool = False, mhz: float | None = None

@@ -102,12 +102,12 @@ def _variables(number: int) -> list[Word]:
 
 
 class _HashWriter(Writer):
-    def logic(self, terms: Sequence[tuple[Word, str]], half: int, use: str = "add {}") -> None:
+    def logic(self, terms: Sequence[tuple[Word, str]], half: int) -> None:
         """Folds words together with & and ^, from the left."""
         for word, operator in terms[:-1]:
             self.load(_half(word, half), f"p = m{operator}p" if operator else "")
         word, operator = terms[-1]
-        self.load(_half(word, half), use.format(f"m{operator}p" if operator else "m"))
+        self.load(_half(word, half), f"add m{operator}p" if operator else "add m")
 
     def total(self, target: Word, *addends: Sequence[tuple[Word, str]]) -> None:
         """A sum modulo 2^32 of logic terms."""

@@ -20,7 +20,7 @@ from curvesmith.interface.registers import word_count
 # A signature may run the engine this often. Only on a toy curve does a nonce ever give r = 0.
 SIGNING_RUNS = 4
 _REJECTION = "whether a candidate for a scalar is out of range"
-_SIGNING = {KeyUse.SIGN: Operation.SIGN, KeyUse.SM2_SIGN: Operation.SM2_SIGN}
+_SIGNING = (KeyUse.SIGN, KeyUse.SM2_SIGN)
 
 
 def times_key(s: Slots, operation: Operation, x: Place, y: Place) -> None:
@@ -122,7 +122,7 @@ def _recovers(s: Slots, use: KeyUse) -> bool:
 def _run_signing(s: Slots, operands: Mapping[int, Place]) -> None:
     """Goes to `signed`, unless the nonce gives no signature."""
     for use in (use for use in _SIGNING if use in s.plan.uses):
-        name = (Operation.SIGN_RECOVERABLE if _recovers(s, use) else _SIGNING[use]).name
+        name = (Operation.SIGN_RECOVERABLE if _recovers(s, use) else use.needs[0]).name
         with s.when_among(USE, [use]):
             s.w.start(Operation[name + "_SHARED" * s.is_shared], operands)
     s.w.jump("signed", Condition.RETRY, is_met=False)
