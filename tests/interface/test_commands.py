@@ -64,7 +64,7 @@ def test_everything_follows_from_the_declaration(design, settings, add_product, 
     ops = ["mul", *(operation.name for operation in added)]
     bundle = Bundle(*choose(design, CURVE, {"ops": ops} | settings))
     manifest = self_check.write(bundle, tmp_path)
-    assert "[4:0] operation" in "".join(bundle.rtl.modules.values())
+    assert "[4:0] command_operation" in "".join(bundle.rtl.modules.values())
     assert {answer.operation for answer in bundle.known_answers} == {Operation.MUL, *added}
     assert self_check.confirm(bundle, tmp_path) == []
 
