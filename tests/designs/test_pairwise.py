@@ -14,7 +14,7 @@ from curvesmith.arith.toy import (
     toy_prime_curve,
 )
 from curvesmith.designs import registry
-from curvesmith.designs.packaging import Packaging
+from curvesmith.designs.packaging import Packaging, choose_packaging
 from curvesmith.designs.settings import Choice, Number, PublicKey, Subset
 from curvesmith.designs.shapes import EDWARDS_OPS
 from curvesmith.device import self_check
@@ -94,7 +94,7 @@ def cases():
 
 
 def assert_right(spec, tool, folder):
-    bundle = Bundle(spec, Packaging())
+    bundle = Bundle(spec, choose_packaging("axis") if spec.has_contexts else Packaging())
     manifest = self_check.write(bundle, folder)
     assert self_check.confirm(bundle, folder) == []
     if shutil.which("verilator"):
