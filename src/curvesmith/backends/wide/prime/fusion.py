@@ -171,7 +171,8 @@ class _PrimeFuser(Fuser):
     def _tested(self, value: Value) -> tuple[LaneWork, Args]:
         """A test does the work that made its register once more, rather than wait for it."""
         maker = self._current.get(value)
-        if maker and maker.work.test is None:
+        # A test with no terms would be taken for one of the sum before it.
+        if maker and maker.work.terms and maker.work.test is None:
             identities = [term.identity for term in maker.work.terms if term.identity]
             if not identities or (
                 self._is_temporary(value) and isinstance(identities[0], Instruction)
