@@ -119,12 +119,17 @@ class _Library:
         self._prefix = prefix
         self._async_reset = async_reset
         self.modules: dict[str, _Module] = {}
+        self._pins: dict[str, list[str]] = {}
 
     def add(self, block: Block) -> str:
         name = f"{self._prefix}_{block.module_name}"
+        recording, ports = Recording(), _ports(block)
+        # RAMs are named by their size alone, and only some have the port `read`.
+        pins = [port for port, *_ in ports]
+        if block.role is Role.DATA and self._pins.setdefault(name, pins) != pins:
+            name += "_other"
         if name in self.modules:
             return name
-        recording, ports = Recording(), _ports(block)
         fragment = Fragment.get(recording.run(block), self)
         circuit = Circuit(fragment, ports, recording, self._async_reset)
         clocking = [port.name for port in circuit.ports[: len(circuit.ports) - len(ports)]]
