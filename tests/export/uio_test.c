@@ -2,11 +2,16 @@
 
 #define _DEFAULT_SOURCE
 #include <sys/socket.h>
+#include <time.h>
 
 #include "board.h"
 
 static int kernel, refusals, reset_after, unmaskings, is_masked = 1;
 static uint32_t forced;
+
+/* Time passes only as the test says, so that the machine's speed decides nothing. */
+static time_t seconds = 1000, seconds_per_look;
+#define clock_gettime(clock, now) (*(now) = (struct timespec){seconds += seconds_per_look, 0})
 
 /* The core runs while the caller waits, which it does by `poll`. */
 static int wait_for_interrupt(void) {
@@ -75,12 +80,14 @@ int main(int count, char **paths) {
     device.busy_since = now_ms() - 2 * device.busy_limit_ms;
     EXPECT(OK, curvesmith_init(core));
 
-    device.busy_limit_ms = 20;
+    /* A core that stays busy runs out of polls on a fast bus, and out of time on a slow one. */
     forced = CURVESMITH_STATUS_BUSY_MASK;
+    EXPECT(TIMEOUT, multiply());
+    seconds_per_look = 1;
     EXPECT(BUS_ERROR, multiply());
-    forced = 0xffffffffu;
+    forced = 0xffffffffu, seconds_per_look = 0;
     EXPECT(BUS_ERROR, multiply());
-    forced = 0, device.busy_limit_ms = 60000;
+    forced = 0;
     EXPECT(OK, curvesmith_init(core));
 
     /* The device is removed. */

@@ -1,7 +1,8 @@
 /* The driver's hooks for a core that Linux offers through UIO, as the .dtsi file here declares it.
  *
  * After curvesmith_enable_interrupt, a call sleeps until the core's interrupt; otherwise it polls.
- * A core that stays busy, or a device that was removed, gives BUS_ERROR.
+ * A core that stays busy gives TIMEOUT when the driver's polls run out, or BUS_ERROR after
+ * `busy_limit_ms`, whichever comes first. A device that was removed gives BUS_ERROR.
  *
  * Linux may answer a bus error with SIGBUS or worse. So each access that the core could refuse
  * follows a look at STATUS, and only a reset between those two can cause one.
