@@ -84,10 +84,9 @@ def run(
     files = {"file": file, "key": key, "pub": pub, "sig": sig, "output": output}
     numbers = {"k": k, "d": d, "x": x, "y": y, "r": r, "s": s, "digest": digest}
     others = {"hash": hash, "id": id, "context": context, "use": use, "aux": aux}
-    flags = {"cofactor": cofactor, "raw": raw, "prehash": prehash, "low_s": low_s}
+    flags = {"cofactor": cofactor, "raw": raw, "prehash": prehash, "low_s": low_s, "hedged": hedged}
     options = files | numbers | others | flags | {"recovery_id": recovery_id}
     options |= {"slot": slot, "parent": parent, "wrapper": wrapper, "before": before}
-    options["hedged"] = hedged
     spec, packaging = common.chosen_core(design, curve, settings)
     is_managing = is_for_a_slot(operation)
     job = SlotJob(operation, options, spec) if is_managing else job_for(spec, operation, options)
