@@ -47,6 +47,12 @@ def integer_sum(t):
     t.finish(t.operand(Slot.X) + t.operand(Slot.Y))
 
 
+def cancelling_sum(t):
+    product = t.to_integer(element(t, Slot.X) * element(t, Slot.Y))
+    is_zero = t.is_zero(t.operand(Slot.X) - t.operand(Slot.X))
+    t.finish(t.select(is_zero, product, t.operand(Slot.K)))
+
+
 def randomness(t):
     t.finish(t.to_integer(t.random("scale")))
 
@@ -65,6 +71,12 @@ def test_the_montgomery_engine(core_of):
     programs = {negated_bit: 5, bit_and: 7, counted_loop: 40, residue_square: 9, integer_sum: 12}
     built = core_of("compact", toy_prime_curve(251), programs, word=8)
     assert first_results(*built) == list(programs.values())
+
+
+@pytest.mark.parametrize("settings", [{}, {"contexts": "auto"}])
+def test_the_pipelined_engine(core_of, settings):
+    built = core_of("pipelined", toy_prime_curve(127), [cancelling_sum], **settings)
+    assert first_results(*built) == [35]
 
 
 def test_the_tiny_engine(core_of):
