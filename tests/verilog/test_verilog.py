@@ -208,12 +208,12 @@ def test_an_asynchronous_reset_is_in_the_sensitivity_list():
 def test_a_constant_register_does_not_take_the_reset_for_a_clock():
     class Constant(Block):
         def __init__(self):
-            self.low = block.Out()
+            self.if_set = block.Out()  # Its name starts as a condition does.
             super().__init__("constant")
 
         def build(self):
             m = Module()
-            m.d.sync += self.low.eq(0)
+            m.d.sync += self.if_set.eq(0)
             return m
 
     (text,) = convert(Constant(), async_reset=True).modules.values()

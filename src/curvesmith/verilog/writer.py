@@ -164,7 +164,7 @@ class _Writer:
         # A block with an asynchronous reset may hold only the one `if`. A constant has none, and
         # synthesis would then take the reset for a second clock.
         groups = bodies if reset else [sum(bodies, [])]
-        heads = (self._always(reset if body[0].startswith("if") else None) for body in groups)
+        heads = (self._always(reset if body[0].startswith("if ") else None) for body in groups)
         return [line for pair in zip(heads, groups, strict=True) for line in text.under(*pair)]
 
     def _definition(self, node: Node) -> list[str]:
