@@ -5,6 +5,7 @@ from importlib import util
 import pytest
 from pytest import approx
 
+from curvesmith.arith.toy import toy_prime_curve
 from curvesmith.cli import main
 from curvesmith.device.coprocessor import simulating
 from curvesmith.errors import InputError, ToolError
@@ -103,6 +104,20 @@ def test_power_is_measured_with_the_random_port_fed(small_core, osu018):
     settings = small_core.settings | {"countermeasures": "coordinates", "random": "port"}
     task = Subject("digit-serial", small_core.curve, settings).task(Options("asic", liberty=osu018))
     assert task.packaging.random == "port" and task.run()["energy_uj"] > 0
+
+
+@pytest.mark.parametrize(
+    ("op", "chosen"), [(None, "mul"), ("keygen", "keygen"), ("key_sign", "key_sign")]
+)
+def test_any_measured_operation_can_be_chosen(monkeypatch, op, chosen):
+    def implement(rtl, options, to_route, exercise, key):
+        return {"total_ge": 1, "notes": [], "is_exercised": exercise is not None}
+
+    monkeypatch.setattr("curvesmith.measure.report.implement", implement)
+    settings = {"ops": "mul,sign", "table": "auto", "keys": 1, "word": 8}
+    found = Subject("compact", toy_prime_curve(251), settings).task(Options("asic", op=op)).run()
+    assert found["op"] == chosen and found["is_exercised"]
+    assert found["area_cycles"] == found["cycles"][chosen]
 
 
 @pytest.mark.skipif(not shutil.which("sta"), reason="OpenSTA is not installed")

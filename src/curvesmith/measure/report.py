@@ -163,7 +163,9 @@ def report(spec: Spec, options: Options, packaging: Packaging | None = None) -> 
     core, counts = compiled(spec), workload.cycles(spec)
     if not counts["cycles"]:
         raise InputError("none of this core's operations can be measured")
-    op = str(Choice("op", tuple(counts["cycles"]), "").parse(options.op or [*counts["cycles"]][0]))
+    measured = tuple(counts["cycles"])
+    first = next((name for name in spec.names("ops") if name in measured), measured[0])
+    op = str(Choice("op", measured, "").parse(options.op or first))
     rtl, job, exercise = packaged_rtl(spec, packaging), None, None
     is_native = packaging == Packaging(prefix=packaging.prefix, random=packaging.random)
     if options.target == "asic" and is_native and (job := workload.job(core, op)):
@@ -176,6 +178,8 @@ def report(spec: Spec, options: Options, packaging: Packaging | None = None) -> 
         figures["notes"].append("Power is not measured with contexts: its test drives registers.")
     elif options.target == "asic" and not is_native:
         figures["notes"].append("Power is measured only with the default bus and reset.")
+    elif options.target == "asic" and not job:
+        figures["notes"].append(f"Power is not measured for {op}.")
     if to_route:
         figures["notes"].append("The clock rate and utilisation include an SPI wrapper.")
     record = spec.to_record() | {"curve": spec.curve.name, "bus": packaging.bus}

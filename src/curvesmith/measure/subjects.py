@@ -100,7 +100,8 @@ class Subject:
         if (name := self.design.strip().lower().replace("_", "-")) in UNITS:
             return Task(units.choose_unit(name, self.curve, self.settings), Packaging(), options)
         spec, packaging = choose(self.design, self.curve, self.settings, self.file_format)
-        if options and options.op:
+        # Only a built core tells whether it has these, so `report` judges them.
+        if options and options.op and not options.op.strip().lower().startswith("key"):
             Choice("op", spec.names("ops"), "").parse(options.op)
         return Task(spec, packaging, options)
 

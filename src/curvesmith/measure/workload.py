@@ -5,7 +5,6 @@ import random
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import cycle, islice
 from typing import Any
 
@@ -109,6 +108,8 @@ def _job(core: Core, command: Command, op: str, sample: int, in_slot: bool = Fal
 
 def job(core: Core, op: str, sample: int = 0) -> Job | None:
     """None if `op` has no reference, and so is not measured."""
+    if op == "keygen":
+        return _job(core, Operation.MUL_BASE.on("prime"), "mul", sample)
     use = slot_operations(core).get(op)
     op = use.op if use else op
     command = next((c for c in commands_on(core.spec.curve.family) if c.asked_as == op), None)
@@ -137,19 +138,16 @@ def _checked(work: Job, answer: Reply, model: str = "the Verilog") -> int:
     return answer["cycles"]
 
 
-def _per_result(core: Core, device: Coprocessor, make: Callable[[int], Job | None]) -> int:
+def _per_result(core: Core, device: Coprocessor, op: str) -> int:
     """From the first word in to the last word out, over requests that are sent back to back."""
     assert core.contexts and isinstance(device.transport, Stream)
     count = REQUESTS_PER_CONTEXT * core.contexts.count * core.contexts.engines
-    jobs = list(islice(cycle(filter(None, map(make, range(SAMPLES)))), count))
+    samples = (job(core, op, sample) for sample in range(SAMPLES))
+    jobs = list(islice(cycle(filter(None, samples)), count))
     device.transport.take_span()
     for work, answer in zip(jobs, device.requests([each.request for each in jobs]), strict=True):
         _checked(work, answer)
     return round(device.transport.take_span() / count)
-
-
-def _keygen_job(core: Core, sample: int) -> Job | None:
-    return _job(core, Operation.MUL_BASE.on("prime"), "mul", sample)
 
 
 def _by_binary_digits(device: Device) -> int:
@@ -194,7 +192,7 @@ def _count(core: Core, device: Coprocessor) -> Figures:
         if op == "mul" and device.has(Operation.PRECOMPUTE):
             figures["precompute_cycles"] = device.precompute().cycles
         if op == "mul" and device.has(Operation.MUL_BASE):
-            figures["cycles"]["keygen"] = perform(device, _keygen_job(core, 0) or first)
+            figures["cycles"]["keygen"] = perform(device, job(core, "keygen") or first)
         counts = [perform(device, first)]
         if core.cycles.get(Operation[op.upper()]) is None:
             samples = max(_MIN_SAMPLES, min(SAMPLES, _CYCLE_BUDGET // counts[0]))
@@ -212,8 +210,7 @@ def _count(core: Core, device: Coprocessor) -> Figures:
         figures["cycles"] |= _derivation_cycles(device)
     for op in figures["cycles"] if core.contexts else ():
         progress.info("simulating %s in every context", op)
-        make = partial(_keygen_job, core) if op == "keygen" else partial(job, core, op)
-        figures.setdefault("cycles_per_result", {})[op] = _per_result(core, device, make)
+        figures.setdefault("cycles_per_result", {})[op] = _per_result(core, device, op)
     return figures
 
 
