@@ -16,8 +16,11 @@ _PACKAGE = Path(__file__).parents[1]
 # of the method.
 _METHOD = (
     "arith/*.py",
+    "designs/shapes.py",
     "device/**/*.py",
+    "interface/*.py",
     "measure/asic/*.py",
+    "measure/unit*.py",
     "measure/workload.py",
 )
 
