@@ -5,6 +5,7 @@ import random
 from functools import cache
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import affine_points, toy_binary_curve, toy_koblitz_curve
@@ -15,10 +16,6 @@ from curvesmith.errors import InputError
 from curvesmith.interface.commands import Operation, Slot, Status
 from curvesmith.measure.security.probe import ProbedDevice
 from curvesmith.programs.countermeasures import NAMES
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def build(design, curve, settings=""):

@@ -9,6 +9,7 @@ import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.kdf.kbkdf import KBKDFHMAC, CounterLocation, Mode
+from marks import full
 
 from curvesmith.arith.toy import toy_edwards_curve, toy_prime_curve
 from curvesmith.designs import registry
@@ -20,10 +21,6 @@ TOY = toy_prime_curve(251)
 CODES = {"sign": 1, "ecdh": 2, "sm2_sign": 3, "xdh": 4, "eddsa_sign": 5, "derive": 7, "wrap": 8}
 SYMMETRIC = ("derive", "wrap")
 SETTINGS = {"keys": 3, "key_port": "on", "derivation": "on"}
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 class Reference:

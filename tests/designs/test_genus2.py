@@ -5,6 +5,7 @@ import random
 from functools import cache
 
 import pytest
+from marks import full
 
 from curvesmith.arith.genus2 import IDENTITY, Divisor
 from curvesmith.designs import registry
@@ -33,10 +34,6 @@ SHAPES = [
 FAMILY = [f"coordinates={c} {shape}" for c in ("affine", "projective") for shape in SHAPES]
 REGULAR = [f"coordinates={c} type={t}" for c in ("affine", "projective") for t in "123"]
 DEFENCES = ["none", "coordinates", "duplication", "checks", "all"]
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def build(curve, settings=""):

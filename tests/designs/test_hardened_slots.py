@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_edwards_curve, toy_prime_curve
@@ -18,10 +19,6 @@ from curvesmith.interface.keys import KeyUse
 from curvesmith.measure.security import leakage
 
 HARDENED = {"keys": 2, "key_port": "on", "countermeasures": "all"}
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def hardened(design, curve, **settings):
@@ -63,8 +60,8 @@ def signer(request):
         yield core
 
 
-def nonce_of(core, d, digest, slot=0):
-    curve, (r, s) = core.curve, core.key_sign(slot, digest).results
+def nonce_of(core, d, digest):
+    curve, (r, s) = core.curve, core.key_sign(0, digest).results
     e = signatures.digest_to_int(curve, digest)
     assert signatures.ecdsa_verify(curve, curve.multiply(d, curve.base), e, r, s)
     return (e + r * d) * pow(s, -1, curve.n) % curve.n

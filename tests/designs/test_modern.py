@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from marks import full
 
 from curvesmith import InputError, Status
 from curvesmith.arith.references import example
@@ -22,10 +23,6 @@ UNITS = "inverter=divstep table=auto"
 HARDENED = "countermeasures=all"
 TLS = "compact P-256 word=32 ops=sign,verify,xdh,eddsa_verify"
 TWISTED, UNTWISTED, PRIME = toy_edwards_curve(32749), toy_edwards_curve(251), toy_prime_curve(251)
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def spec_of(description, curve):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.endomorphism import endomorphism
@@ -26,10 +27,6 @@ P256 = find_curve("P-256")
 FOLDED, SPARSE = toy_prime_curve(2**7 - 1, a=0), toy_prime_curve(2**8 + 1, a=-3)
 VECTOR_FILES = ["scalar_mul", "ecdh", "ecdsa_sign", "rfc6979", "ecdsa_verify", "sm2"]
 VECTOR_FILES += ["public_key_validation", "edge_cases", "comb_edges"]
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 @cache

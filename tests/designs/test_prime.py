@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.fields import PrimeField
@@ -29,10 +30,6 @@ VECTOR_FILES = [
     *("scalar_mul", "ecdh", "ecdsa_sign", "rfc6979", "ecdsa_verify"),
     *("public_key_validation", "sm2", "edge_cases"),
 ]
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def build(design, curve, settings=""):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_prime_curve
@@ -21,10 +22,6 @@ from curvesmith.interface.commands import Operation, Status
 UNITS = {"inverter": "divstep", "table": "auto"}
 TOY, P256 = toy_prime_curve(1021), find_curve("P-256")
 each_design = pytest.mark.parametrize("design", ["compact", "fast"])
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def build(design, curve, **settings):

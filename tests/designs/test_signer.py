@@ -6,6 +6,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_prime_curve
@@ -21,10 +22,6 @@ from curvesmith.interface.commands import Operation, Status
 
 P256, TOY, D = find_curve("P-256"), toy_prime_curve(2**7 - 1, a=0), 45
 KEY = P256.multiply(D, P256.base)
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def digits(curve):

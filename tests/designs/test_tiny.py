@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.fields import carryless_product
@@ -33,10 +34,6 @@ VECTOR_FILES = [
     *("public_key_validation", "edge_cases"),
 ]
 PRIME_TOY, BINARY_TOY = toy_prime_curve(31, seed=1), toy_binary_curve(5, cofactor=4)
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def resolve(curve, settings=""):

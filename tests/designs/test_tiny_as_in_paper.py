@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_binary_curve, toy_prime_curve
@@ -16,10 +17,6 @@ from curvesmith.measure import workload
 
 def resolve(curve, settings):
     return registry.resolve("tiny", curve, dict(pair.split("=") for pair in settings.split()))
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import itertools
 import random
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_binary_curve, toy_prime_curve
@@ -19,10 +20,6 @@ from curvesmith.programs.countermeasures import NAMES
 
 PRIME, BINARY = toy_prime_curve(251), toy_binary_curve(7, cofactor=4)
 each_field = pytest.mark.parametrize("curve", [PRIME, BINARY], ids=["prime", "binary"])
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def spec_of(curve, countermeasures, **settings):

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_prime_curve
@@ -19,10 +20,6 @@ from curvesmith.programs.groups.fixed_comb import doubling_scalars
 
 ROOT = Path(__file__).parents[2]
 SECP160R1 = str(ROOT / "benchmarks" / "secp160r1.toml")
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def build(curve, **settings):

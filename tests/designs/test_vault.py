@@ -7,6 +7,7 @@ import itertools
 from random import Random
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_binary_curve, toy_prime_curve
@@ -17,16 +18,15 @@ from curvesmith.interface.commands import Operation, Status
 from curvesmith.interface.keys import message_words
 
 TOY = toy_prime_curve(251)
-full = lambda *values: pytest.param(*values, marks=pytest.mark.full)  # noqa: E731
 
 
 def toy(design, curve=TOY, **settings):
     return open_coprocessor(registry.resolve(design, curve, settings))
 
 
-def expected_signature(curve, d, digest, name, extra=b""):
+def expected_signature(curve, d, digest, name):
     e = signatures.digest_to_int(curve, digest)
-    nonces = signatures.rfc6979_nonces(curve, d, digest, name, extra)
+    nonces = signatures.rfc6979_nonces(curve, d, digest, name)
     return next(filter(None, (signatures.ecdsa_sign(curve, d, e, k) for k in nonces)))
 
 

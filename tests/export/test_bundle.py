@@ -5,6 +5,7 @@ import subprocess
 
 import pyslang
 import pytest
+from marks import full
 from systemrdl import RDLCompiler
 
 from curvesmith.arith.toy import toy_binary_curve
@@ -34,10 +35,6 @@ MORE = [
     *("fast B-163", "fast B-163 multipliers=3", "genus2 g89-a coordinates=affine type=1"),
     *("genus2 g89-a method=comb type=2", "compact P-521 word=17 countermeasures=all"),
 ]
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 @pytest.fixture

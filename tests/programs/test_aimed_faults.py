@@ -5,6 +5,7 @@ import random
 from collections import Counter
 
 import pytest
+from marks import full
 
 from curvesmith.arith.references import example
 from curvesmith.arith.toy import toy_binary_curve, toy_edwards_curve, toy_prime_curve
@@ -20,10 +21,6 @@ from curvesmith.verilog.convert import convert
 PRIME, BINARY, EDWARDS = toy_prime_curve(65519), toy_binary_curve(13), toy_edwards_curve(32749)
 WALLET = {"ops": "validate,schnorr_sign"}
 GENERIC = {"reduction": "generic"}
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def probed(design, curve, settings):

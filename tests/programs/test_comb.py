@@ -4,6 +4,7 @@ import itertools
 from functools import partial
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import toy_prime_curve
@@ -22,10 +23,6 @@ def loaded(curve, table, bits=0, **options):
     machine = Interpreter(trace(write, curve), curve, bits)
     assert machine.run(Operation.LOAD_CURVE, {}) == (Status.OK, ())
     return machine
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 @pytest.mark.parametrize(

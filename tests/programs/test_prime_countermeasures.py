@@ -4,6 +4,7 @@ import itertools
 from functools import cache
 
 import pytest
+from marks import full
 
 from curvesmith.arith import signatures
 from curvesmith.arith.toy import affine_points, toy_prime_curve
@@ -27,10 +28,6 @@ P256 = find_curve("P-256")
 TOY = toy_prime_curve(251)
 # n is 37, 59 and 79.
 BLINDABLE = [toy_prime_curve(31, seed=3), toy_prime_curve(61), toy_prime_curve(67, seed=1)]
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def build(design, curve, countermeasures="all", **settings):

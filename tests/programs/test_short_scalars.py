@@ -42,6 +42,7 @@ def assert_as_reference(machine, curve, operation, cases):
     for operands in cases:
         expected = REFERENCES[command.name].answer(curve, *operands)
         status, results = machine.run(operation, command.place(operands))
+        assert status != Status.FAULT, operands
         found = results if status == Status.OK else None
         assert found == (expected if expected is None else tuple(expected)), operands
         verdicts.add(status == Status.OK)

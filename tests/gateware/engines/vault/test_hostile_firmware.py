@@ -5,6 +5,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from marks import full
 
 from curvesmith.arith.signatures import digest_to_int, ecdsa_verify
 from curvesmith.arith.toy import toy_prime_curve
@@ -23,10 +24,6 @@ TOY, WEAK = toy_prime_curve(251), toy_prime_curve(61)
 D, DIGEST = 77, b"\x35"
 PUBLIC = TOY.multiply(D, TOY.base)
 SIGNING = {Slot.KEY_SLOT: 0, Slot.KEY_USE: KeyUse.SIGN, Slot.OPTIONS: 0, Slot.INPUT0: 0x35}
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 CORES = [

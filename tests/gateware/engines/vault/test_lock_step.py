@@ -6,11 +6,13 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from marks import full
 
 from curvesmith.arith.curves import Curve
 from curvesmith.arith.derivation import kdf, wrapped
 from curvesmith.arith.fields import PrimeField
 from curvesmith.arith.signatures import ecdsa_verify
+from curvesmith.backends.curve_slots import CurveSlot
 from curvesmith.designs import registry
 from curvesmith.device.transports.registers import random_words
 from curvesmith.interface import registers as reg
@@ -90,7 +92,7 @@ class Firmware:
 
     def neighbour(self):
         """Another curve through G, whose b differs only in a word that is zero in the true one."""
-        one = self.image(replace(CURVE, b=1))[21]
+        one = self.image(replace(CURVE, b=1))[CurveSlot.B]
         step = (self.rng.randrange(1, 1 << 31) << 32) * pow(one, -1, P)
         return replace(CURVE, a=-step * pow(CURVE.gx, -1, P) % P, b=(CURVE.b + step) % P)
 
@@ -198,10 +200,6 @@ class Firmware:
         acts |= {self.reset: 1, self.provision: 1}
         acts |= {self.derive: 1, self.wrap: 2, self.unwrap: 1} if self.derives else {}
         self.rng.choices(list(acts), acts.values())[0]()
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
 
 
 @pytest.mark.parametrize(
