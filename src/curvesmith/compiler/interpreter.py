@@ -8,6 +8,7 @@ from curvesmith.arith.curves import AnyCurve, Curve
 from curvesmith.compiler import ir, ops
 from curvesmith.compiler.environment import Environment, number_bits, parameters
 from curvesmith.compiler.ir import BasicBlock, Domain, Instruction, Program, Value
+from curvesmith.compiler.tables import CombTable
 from curvesmith.compiler.units import Columns, Unit
 from curvesmith.errors import CompileError
 from curvesmith.interface.commands import Operation, Status
@@ -98,3 +99,13 @@ class Interpreter:
                     block = returns.pop()
                 case ir.Finish(status, results):
                     return status, tuple(self._needed(value, block) for value in results)
+
+
+def table_rows(program: Program, curve: Curve, table: CombTable) -> tuple[int, ...]:
+    """The two elements of each entry in turn, if the program builds them on loading a curve."""
+    if Operation.LOAD_CURVE not in program.entries:
+        return ()
+    interpreter = Interpreter(program, curve)
+    interpreter.run(Operation.LOAD_CURVE, {})
+    built = vars(interpreter.state_of(table))
+    return tuple(built[f"{name}{entry}"] for entry in range(table.entries) for name in "xy")

@@ -19,14 +19,15 @@ from curvesmith.backends.wide.prime.lowering import PrimeLowering
 from curvesmith.backends.wide.prime.machine import PrimeMachine
 from curvesmith.backends.wide.prime.multiplier import PrimeMultiplier
 from curvesmith.backends.wide.prime.reduction import special_reduction
-from curvesmith.backends.wide.prime.table import MOST_ENTRIES, best_table, table_rows
+from curvesmith.backends.wide.prime.table import MOST_ENTRIES, best_table
+from curvesmith.compiler.interpreter import table_rows
 from curvesmith.compiler.ir import Program
 from curvesmith.compiler.tables import CombTable
 from curvesmith.compiler.tracer import Tracer, trace
 from curvesmith.designs import contexts
 from curvesmith.designs.core import Core, Design, Spec
 from curvesmith.designs.hardening import hardened
-from curvesmith.designs.prime import METHOD, has_table, prime_programs, prime_settings
+from curvesmith.designs.prime import METHOD, has_table, is_defended, prime_programs, prime_settings
 from curvesmith.designs.settings import Choice, Setting, SettingValue
 from curvesmith.designs.shapes import check_shapes, loadable
 from curvesmith.designs.signer import with_signer
@@ -93,8 +94,7 @@ def _endomorphism(spec: Spec, machine: PrimeMachine) -> Endomorphism | None:
     multiplier = machine.multiplier
     is_waiting = 11 * multiplier.interval < 3 * machine.product_latency
     is_plain = spec.settings["method"] == "hamburg" and not spec.has_contexts
-    is_defended = IN_THE_LADDER & set(spec.names("countermeasures"))
-    gains = multiplier.reduction and is_waiting and is_plain and not is_defended
+    gains = multiplier.reduction and is_waiting and is_plain and not is_defended(spec)
     return endomorphism(spec.curve) if gains else None
 
 
@@ -104,10 +104,9 @@ def _traced(
     """The program, its table with whichever rows are fixed as they are stored, and any warning."""
     curve, defences = spec.curve, spec.names("countermeasures")
     # With contexts a product's latency is hidden, so the comb with the fewest products wins.
-    has_contexts = isinstance(machine, InterleavedMachine)
-    table = CombTable.best(machine.capacity, MOST_ENTRIES) if has_contexts else best_table(machine)
-    table = with_signer(spec, table, has_table(spec))
-    group, split = CombGroup if has_contexts else ShallowGroup, _endomorphism(spec, machine)
+    fewest = CombTable.best(machine.capacity, MOST_ENTRIES)
+    table = with_signer(spec, fewest if spec.has_contexts else best_table(machine), has_table(spec))
+    group, split = CombGroup if spec.has_contexts else ShallowGroup, _endomorphism(spec, machine)
 
     def programs(may_vanish: bool) -> tuple[Callable[[Tracer], None], tuple[str, ...]]:
         return prime_programs(
@@ -125,8 +124,7 @@ def _traced(
 
 def _build(spec: Spec) -> Core:
     curve, machine = spec.curve, _machine(spec)
-    has_contexts = isinstance(machine, InterleavedMachine)
-    lowering = (InterleavedLowering if has_contexts else PrimeLowering)(machine)
+    lowering = (InterleavedLowering if spec.has_contexts else PrimeLowering)(machine)
     program, table, warnings = _traced(spec, machine, lowering)
     if table:
         scanned = partial(TableService, machine.bits, table)

@@ -43,10 +43,14 @@ def prime_settings(curve: Curve) -> list[Setting]:
     return [signer_setting(curve), *common]
 
 
+def is_defended(spec: Spec) -> bool:
+    """Whether a countermeasure needs the ladder."""
+    return bool(IN_THE_LADDER & set(spec.names("countermeasures")))
+
+
 def has_table(spec: Spec) -> bool:
     """Whether every command may take multiples of the base point from a table."""
-    is_defended = IN_THE_LADDER & set(spec.names("countermeasures"))
-    return spec.settings["table"] == "auto" and not is_defended
+    return spec.settings["table"] == "auto" and not is_defended(spec)
 
 
 def prime_programs(

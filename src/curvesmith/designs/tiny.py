@@ -15,7 +15,7 @@ from curvesmith.backends.tiny.linker import routine_length
 from curvesmith.backends.tiny.lowering import TinyLowering
 from curvesmith.backends.tiny.routines.fields import FieldCode, field_code
 from curvesmith.backends.tiny.timing import Timing
-from curvesmith.backends.wide.prime.table import table_rows
+from curvesmith.compiler.interpreter import table_rows
 from curvesmith.compiler.ir import Domain
 from curvesmith.compiler.ops import Move
 from curvesmith.compiler.tracer import Tracer, trace

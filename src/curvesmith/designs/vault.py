@@ -216,7 +216,7 @@ def with_vault(spec: Spec, build: Callable[[Spec], Core], has_software_hash: boo
     keys = _key_plan(spec, uses) if uses else None
     image = inner.curve_image(curve) if inner.curve_image else {}
     checked = Defence.CHECKS in spec.names("countermeasures")
-    plan = Plan(curve, sha, layout, inner.layout, image, keys, uses, checked, message_bytes)
+    plan = Plan(curve, sha, layout, inner.layout, image, keys, checked, message_bytes)
     firmware, writer = build_firmware(plan)
     passed = {op: n and passing_cycles(firmware, n) for op, n in inner.cycles.items()}
     # The vault's own steps never follow a secret, so its commands are as even as the engine's.

@@ -31,6 +31,11 @@ def random_factor(t: Tracer, purpose: str, domain: Domain = Domain.FIELD) -> Tra
     return t.select(t.is_zero(value), t.constant(1, domain), value)
 
 
+def fresh_mask(t: Tracer) -> Traced:
+    """A factor that hides a secret modulo n."""
+    return random_factor(t, "mask", Domain.ORDER)
+
+
 def require_nonzero(t: Tracer, value: Traced, status: Status) -> None:
     t.require(t.declassify(~t.is_zero(value)), status)
 

@@ -5,14 +5,22 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from curvesmith.backends.wide.machine import FlagWork, LaneWork, Machine, Product, Request, Term
+from curvesmith.backends.wide.machine import (
+    COPY,
+    PLAIN_READ,
+    FlagWork,
+    LaneWork,
+    Machine,
+    Product,
+    Request,
+    Term,
+)
 from curvesmith.compiler import ops
 from curvesmith.compiler.ir import BasicBlock, Domain, Instruction, Op, Program, Value
 from curvesmith.compiler.simplify import fold_moves, remove_dead_code
 from curvesmith.compiler.verifier import verify
 
 Args = tuple[Value, ...]
-PLAIN_READ = Term("read", (1,))
 _CHOSEN_READ = Term("read", (3,))
 
 
@@ -113,7 +121,7 @@ class Fuser:
         if value.constant is None:
             return value
         copy = Value(f"{self._label}.constant{len(self.lowered)}", value.domain)
-        self._append(LaneWork((PLAIN_READ,)), copy, (value,))
+        self._append(COPY, copy, (value,))
         return copy
 
     def _negate(self, result: Value, bit: Value) -> None:
@@ -177,5 +185,5 @@ def fuse(program: Program, machine: Machine, kind: type[Fuser] = Fuser) -> None:
     fold_moves(program)
     for step in program.instructions():
         if step.op == ops.Move():
-            step.op = LaneWork((PLAIN_READ,))
+            step.op = COPY
     verify(program, as_words=True)

@@ -129,7 +129,8 @@ class LaneWork(Op):
     negated: bool = False
 
 
-COPY = LaneWork((Term("read", (1,)),))
+PLAIN_READ = Term("read", (1,))
+COPY = LaneWork((PLAIN_READ,))
 
 
 @dataclass(frozen=True)

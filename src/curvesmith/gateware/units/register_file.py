@@ -24,7 +24,7 @@ def choose(index: Value, options: Sequence[Value]) -> Value:
 class RegisterFile(Block):
     """Rows with several ports. `reads` and `writes` list the rows that each port can reach.
 
-    A port names a row by its position in `rows_of(port)`. Writer 0 writes only the words in
+    A port names a row by its position in that port's list. Writer 0 writes only the words in
     `words`. `clear` has a bit for each row, and is not available on RAM.
     """
 

@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from curvesmith.designs.core import Core
@@ -13,7 +14,7 @@ from curvesmith.device.device import Outcome
 from curvesmith.device.request import reply
 from curvesmith.errors import InputError, ToolError
 from curvesmith.interface.commands import Slot, Status
-from curvesmith.interface.registers import operand_address
+from curvesmith.interface.registers import number_of, operand_address
 from curvesmith.measure import workload
 from curvesmith.measure.remember import Figures
 from curvesmith.measure.security.probe import Command, ProbedDevice, choose_op, in_threads
@@ -125,9 +126,7 @@ def _is_another_signature(core: Core, reference: Reference, results: tuple[int, 
     if not (reference.signing and reference.ending.results):
         return False
     curve, slots, words = core.spec.curve, reference.command.results, iter(results)
-    numbers = tuple(
-        sum(next(words) << 32 * at for at in range(core.layout.results[slot])) for slot in slots
-    )
+    numbers = tuple(number_of([*islice(words, core.layout.results[slot])]) for slot in slots)
     length = core.layout.results[slots[0]]
     has_same_nonce = results[:length] == reference.ending.results[:length]
     if has_same_nonce or max(numbers) >> 8 * curve.scalar_bytes:

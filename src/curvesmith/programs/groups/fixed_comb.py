@@ -10,7 +10,8 @@ from curvesmith.interface.commands import WEIERSTRASS
 from curvesmith.programs.groups.base import Affine
 from curvesmith.programs.groups.comb import Comb, Point
 from curvesmith.programs.groups.prime import PrimeGroup
-from curvesmith.programs.groups.prime_comb import Jacobian, Projective, to_affine
+from curvesmith.programs.groups.prime_comb import Jacobian, Projective
+from curvesmith.programs.groups.projective import from_jacobian, to_affine
 from curvesmith.programs.groups.shapes import on_load_of
 
 
@@ -51,8 +52,7 @@ class FixedCombGroup(PrimeGroup):
             return to_affine(t, comb.multiply(scalar))
         is_even, law = comb.start(scalar), _KnownA(t)
         if doubling_scalars(table, t.curve.n):
-            x, y, z = comb.columns(law, table.spacing - 1)
-            last = comb.column(comb.law, [x * z, y, z.square() * z])
+            last = comb.column(comb.law, from_jacobian(comb.columns(law, table.spacing - 1)))
             return comb.finish(is_even, to_affine(t, last))
         x, y, z = comb.columns(law, table.spacing)
         inverse = z.inverse()

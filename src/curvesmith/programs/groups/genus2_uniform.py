@@ -9,11 +9,12 @@ from curvesmith.compiler.traced import Traced
 from curvesmith.compiler.tracer import Tracer
 from curvesmith.formulas import genus2 as formulas
 from curvesmith.formulas.genus2 import Mumford, Point
+from curvesmith.programs.groups import scalars
 from curvesmith.programs.groups.genus2_law import GroupLaw, TracedDivisor
 
 
 def choose(t: Tracer, bit: Traced, if_set: TracedDivisor, if_clear: TracedDivisor) -> TracedDivisor:
-    return TracedDivisor(*(t.select(bit, *pair) for pair in zip(if_set, if_clear, strict=True)))
+    return TracedDivisor(*scalars.choose(t, bit, if_set, if_clear))
 
 
 def signed(t: Tracer, is_positive: Traced, divisor: TracedDivisor) -> TracedDivisor:
@@ -39,8 +40,8 @@ class UniformLaw:
         self._is_light, self._vanishes = (t.variable(n, Domain.BIT) for n in ("light", "vanishes"))
 
     def _take(self, applies: Traced, new: Mumford, is_full: Traced) -> None:
-        both = zip(new, self._total.coordinates, strict=True)
-        self.t.assign(self._total, [is_full, *(self.t.select(applies, *each) for each in both)])
+        chosen = scalars.choose(self.t, applies, new, self._total.coordinates)
+        self.t.assign(self._total, [is_full, *chosen])
 
     def _take_pair(self, applies: Traced, pair: Mumford) -> None:
         self._take(applies, pair, self._total.is_full | applies)

@@ -105,8 +105,10 @@ class PrimeGroup(Group):
         is_one = t.is_less(scalar, t.integer(2))
         ladder = self._ladder((x, y))
         state, shadowed = climb_padded(t, ladder, scalar, shadow)
-        end = ladder.projective(state) if self.projective else ladder.recover(state)
-        return [*choose(t, is_one, start, [*end, *shadowed]), *weight]
+        return [*choose(t, is_one, start, [*self._end(ladder, state), *shadowed]), *weight]
+
+    def _end(self, ladder: Ladder, state: prime_ladders.State) -> Values:
+        return ladder.projective(state) if self.projective else ladder.recover(state)
 
     def multiply_base_blinded(self, scalar: Blinded) -> tuple[Values, Values]:
         """The point, and any shadow with its weight. Nothing can tell here that the scalar meets
@@ -118,8 +120,7 @@ class PrimeGroup(Group):
             state, shadow = climb_padded(
                 t, ladder, Blinded(high, low), [*map(t.to_integer, weight)]
             )
-            end = ladder.projective(state) if self.projective else ladder.recover(state)
-            return [*end, *shadow, *weight]
+            return [*self._end(ladder, state), *shadow, *weight]
 
         results = t.function("multiply_blinded", multiply, scalar.high, scalar.low, *self.base)
         if self.projective:

@@ -16,7 +16,7 @@ from curvesmith.programs.countermeasures import require_nonzero
 from curvesmith.programs.groups.base import Affine
 from curvesmith.programs.groups.comb import Comb, CompleteLaw, Law, Point
 from curvesmith.programs.groups.prime import PrimeGroup
-from curvesmith.programs.groups.projective import complete_sum, to_affine
+from curvesmith.programs.groups.projective import complete_sum, from_jacobian, to_affine
 from curvesmith.programs.groups.scalars import choose
 from curvesmith.programs.groups.shapes import on_load_of
 
@@ -108,8 +108,7 @@ class CombGroup(PrimeGroup):
         is_long = t.curve.n >= table.least_order
 
         def by_jacobian() -> Point:
-            x, y, z = comb.columns(Jacobian(t), table.spacing - 1)
-            return [x * z, y, z.square() * z]
+            return from_jacobian(comb.columns(Jacobian(t), table.spacing - 1))
 
         by_complete_law = partial(comb.columns, comb.law, table.spacing - 1)
         if t.lowering.at_run_time and not table.base_rows:

@@ -14,6 +14,11 @@ def complete_sum(t: Tracer, first: Point, second: Point) -> Point:
     return t.function("complete_add", add, *first, *second)
 
 
+def from_jacobian(point: Point) -> Point:
+    x, y, z = point
+    return [x * z, y, z.square() * z]
+
+
 def to_affine(t: Tracer, point: Point) -> Affine:
     def divide(x: Traced, y: Traced, z: Traced) -> Point:
         inverse = z.inverse()

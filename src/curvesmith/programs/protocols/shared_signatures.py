@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from curvesmith.compiler import ops
-from curvesmith.compiler.ir import Domain
 from curvesmith.compiler.traced import Traced
 from curvesmith.compiler.tracer import Tracer
 from curvesmith.interface.commands import Slot, Status
@@ -16,7 +15,7 @@ from curvesmith.programs.countermeasures import (
     Defence,
     confirm,
     confirm_same,
-    random_factor,
+    fresh_mask,
     require_nonzero,
 )
 from curvesmith.programs.groups.edwards import EdwardsGroup
@@ -48,7 +47,7 @@ class Factors(NamedTuple):
     def blinded(self) -> Blinded:
         """From two random terms, whose sum is the secret. Each is divided by 2^t before they
         meet, since the secret less `low` would hide little."""
-        t, low, mask, factor = self.t, fresh_blind(self.t), _mask(self.t), self.factor(0)
+        t, low, mask, factor = self.t, fresh_blind(self.t), fresh_mask(self.t), self.factor(0)
         first, second = factor * (self.factor(1) - mask), factor * mask
         high = t.emit(ops.Unblind(), first - t.to_residue(low)) + t.emit(ops.Unblind(), second)
         return Blinded(t.to_integer(high), low)
@@ -65,16 +64,12 @@ def _key(t: Tracer) -> Factors:
     return Factors(t, (Slot.D, Slot.S))
 
 
-def _mask(t: Tracer) -> Traced:
-    return random_factor(t, "mask", Domain.ORDER)
-
-
 def _nonce_point(t: Tracer, group: PrimeGroup) -> list[Traced]:
     """As integers. Ends with `RETRY` if the nonce is zero."""
 
     def multiply() -> list[Traced]:
         nonce, is_checked = _nonce(t), Defence.CHECKS in t.defences
-        require_nonzero(t, nonce.times(_mask(t)), Status.RETRY)
+        require_nonzero(t, nonce.times(fresh_mask(t)), Status.RETRY)
         if Defence.BLINDING in t.defences and t.curve.n.bit_length() >= _LEAST_ORDER_BITS:
             point, shadow = group.multiply_base_blinded(nonce.blinded())
             if is_checked:
@@ -91,7 +86,7 @@ def _nonce_point(t: Tracer, group: PrimeGroup) -> list[Traced]:
 def sign(t: Tracer, group: PrimeGroup, recoverable: bool = False) -> None:
     """ECDSA: s = (m*e + (m*r*d0)*d1) / ((m*k0)*k1)."""
     point = _nonce_point(t, group)
-    r, mask = t.to_residue(point[0]), _mask(t)
+    r, mask = t.to_residue(point[0]), fresh_mask(t)
     require_nonzero(t, r, Status.RETRY)
 
     def numerator(r: Traced) -> Traced:
@@ -119,8 +114,8 @@ def sm2_sign(t: Tracer, group: PrimeGroup) -> None:
         yield r - t.to_residue(point[0]) - digest_residue(t)
         yield successor(mask * (s + r)) - total(r)
 
-    require_nonzero(t, successor(_mask(t)), Status.BAD_SCALAR)
-    point, mask = _nonce_point(t, group), _mask(t)
+    require_nonzero(t, successor(fresh_mask(t)), Status.BAD_SCALAR)
+    point, mask = _nonce_point(t, group), fresh_mask(t)
     r = t.to_residue(point[0]) + digest_residue(t)
     require_nonzero(t, r, Status.RETRY)
     require_nonzero(t, numerator := total(r), Status.RETRY)
@@ -138,9 +133,9 @@ def _respond(t: Tracer, challenge: Callable[[], Traced]) -> None:
 
     def check(results: Sequence[Traced]) -> None:
         confirm(t, t.is_less(results[0], t.parameter("n")))
-        confirm(t, t.is_zero(_mask(t) * t.to_residue(results[0]) - scaled(_mask(t))))
+        confirm(t, t.is_zero(fresh_mask(t) * t.to_residue(results[0]) - scaled(fresh_mask(t))))
 
-    mask = _mask(t)
+    mask = fresh_mask(t)
     slots = Slot.K, Slot.D, Slot.R, Slot.S, Slot.Y, Slot.E
     release(t, ([t.to_integer(scaled(mask) / mask)], check), *slots)
 

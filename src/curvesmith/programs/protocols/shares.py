@@ -8,6 +8,7 @@ from curvesmith.programs.countermeasures import (
     Defence,
     confirm,
     confirm_operands,
+    fresh_mask,
     random_factor,
     releasing,
 )
@@ -21,7 +22,7 @@ def _share(t: Tracer, slot: Slot) -> Traced:
 
 def reshare(t: Tracer, group: Group) -> None:
     """The check scales by a second factor, so that it never forms the key."""
-    factor = random_factor(t, "mask", Domain.ORDER)
+    factor = fresh_mask(t)
     fresh = _share(t, Slot.K) * factor, _share(t, Slot.D) / factor
     with releasing(t, *map(t.to_integer, fresh)) as results:
         confirm_operands(t, Slot.K, Slot.D)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from curvesmith.compiler import ops
-from curvesmith.compiler.ir import Domain
 from curvesmith.compiler.traced import Traced
 from curvesmith.compiler.tracer import Tracer
 from curvesmith.interface.commands import Slot, Status
@@ -14,7 +13,7 @@ from curvesmith.programs.countermeasures import (
     confirm,
     confirm_operands,
     confirm_same,
-    random_factor,
+    fresh_mask,
     releasing,
     require_nonzero,
 )
@@ -36,7 +35,7 @@ def _masking(t: Tracer) -> Callable[[Traced], Traced]:
     """Multiplication by the command's random residue, or by nothing."""
     if Defence.MASKING not in t.defences:
         return lambda value: value
-    return random_factor(t, "mask", Domain.ORDER).__mul__
+    return fresh_mask(t).__mul__
 
 
 def recovery_id(t: Tracer, x: Traced, y: Traced) -> Traced:

@@ -17,7 +17,7 @@ from curvesmith.interface.registers import word_count
 
 _WORDS = SYMMETRIC_BYTES // 4
 _BLOB, _VERDICT = "a blob", "whether a blob is authentic"
-_SEALED_BIT, _USE_BYTE = 1 << 8, 0xFF << 16  # In the first word of a header.
+_SEALED_MASK, _USE_MASK = 1 << 8, 0xFF << 16  # In the first word of a header.
 
 
 def generate(s: Slots) -> None:
@@ -42,7 +42,7 @@ def _header(s: Slots, use: Place, flags: Place) -> Place:
         with s.when_among(use, [each]):
             w.copy(header, w.constant(_header_of(s, each), 2))
     with w.when(w.has_bits(flags, KeyFlag.SEALED)):
-        w.combine(header.cut(1), header.cut(1), Alu.XOR, w.constant(_SEALED_BIT))
+        w.combine(header.cut(1), header.cut(1), Alu.XOR, w.constant(_SEALED_MASK))
     return header
 
 
@@ -62,7 +62,7 @@ def _each_form(s: Slots, header: Place) -> Iterator[KeyUse]:
     """Branches on a header, to a use whose keys have the length and byte order of its own."""
     w = s.w
     w.load(header.cut(1))
-    w.load(w.constant(_USE_BYTE), Alu.AND)
+    w.load(w.constant(_USE_MASK), Alu.AND)
     w.test(w.constant(KeyUse.DERIVE << 16), Alu.XOR)
     with w.either(Condition.NONZERO) as otherwise:
         yield s.plan.uses[0]
@@ -115,8 +115,8 @@ def unwrap(s: Slots) -> Place:
     w.compare(tag, given)
     w.refuse(Status.DENIED, Condition.NONZERO, reveals=_VERDICT)
 
-    with w.either(w.has_bits(header.cut(1), _SEALED_BIT)) as otherwise:
-        w.combine(header.cut(1), header.cut(1), Alu.XOR, w.constant(_SEALED_BIT))
+    with w.either(w.has_bits(header.cut(1), _SEALED_MASK)) as otherwise:
+        w.combine(header.cut(1), header.cut(1), Alu.XOR, w.constant(_SEALED_MASK))
         otherwise()
         w.clear(s.flags())
     w.combine(s.flags(), s.flags(), Alu.XOR, w.constant(KeyFlag.PORTABLE))

@@ -33,9 +33,12 @@ class Plan:
     engine: PortLayout
     image: dict[int, int]
     keys: KeyPlan | None
-    uses: tuple[KeyUse, ...]
     checked: bool
     message_bytes: int
+
+    @property
+    def uses(self) -> tuple[KeyUse, ...]:
+        return self.keys.uses if self.keys else ()
 
 
 def entropy_words(curve: Curve) -> int:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from curvesmith.backends.wide.assembler import Microcode
 from curvesmith.backends.wide.binding import Binding, is_rider
 from curvesmith.backends.wide.fields import Word
-from curvesmith.backends.wide.fusion import PLAIN_READ
 from curvesmith.backends.wide.interleaved.lowering import CLAIM
 from curvesmith.backends.wide.interleaved.machine import InterleavedMachine, Wait
-from curvesmith.backends.wide.machine import LaneWork, Request
+from curvesmith.backends.wide.machine import PLAIN_READ, LaneWork, Request
 from curvesmith.backends.wide.prime.assembler import ZERO, PrimeAssembler
 from curvesmith.compiler import ir
 from curvesmith.compiler.ir import BasicBlock, Instruction, Program

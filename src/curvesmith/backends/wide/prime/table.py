@@ -1,13 +1,9 @@
-"""The shape and timing of the comb's table, and its rows where the curve is fixed."""
+"""The shape and timing of the comb's table."""
 
 from itertools import product
 
-from curvesmith.arith.curves import Curve
 from curvesmith.backends.wide.prime.machine import PrimeMachine
-from curvesmith.compiler.interpreter import Interpreter
-from curvesmith.compiler.ir import Program
 from curvesmith.compiler.tables import CombTable
-from curvesmith.interface.commands import Operation
 
 # Block RAM is 512 rows deep at its widest, and an entry takes two.
 MOST_ENTRIES = 256
@@ -32,13 +28,3 @@ def best_table(machine: PrimeMachine) -> CombTable:
         if tables << teeth - 1 <= min(MOST_ENTRIES, max(bits, 2))
     ]
     return min(shapes, key=cycles)
-
-
-def table_rows(program: Program, curve: Curve, table: CombTable) -> tuple[int, ...]:
-    """The two elements of each entry in turn, if the program builds them on loading a curve."""
-    if Operation.LOAD_CURVE not in program.entries:
-        return ()
-    interpreter = Interpreter(program, curve)
-    interpreter.run(Operation.LOAD_CURVE, {})
-    built = vars(interpreter.state_of(table))
-    return tuple(built[f"{name}{entry}"] for entry in range(table.entries) for name in "xy")

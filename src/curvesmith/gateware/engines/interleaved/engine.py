@@ -7,7 +7,6 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 
 from curvesmith.backends.wide.assembler import Microcode
-from curvesmith.backends.wide.fields import Stage
 from curvesmith.backends.wide.interleaved.machine import InterleavedMachine, Step, Wait
 from curvesmith.compiler.tables import CombTable
 from curvesmith.gateware.block import Block, Role
@@ -99,7 +98,7 @@ class InterleavedEngine(Block):
         decoded = word.chosen_rows(machine.ports, flags) | word.written_rows(1)
         steps = [word.replaced(decoded)]
         for step in range(1, machine.store_step + 2):
-            fields = steps[-1].replaced(self._decoded(steps[-1], step), Stage.READ)
+            fields = steps[-1].replaced(self._decoded(steps[-1], step))
             steps.append(
                 fields.registered(m, ~sequencer.acts if step == 1 else Const(0), f"at{step}")
             )

@@ -28,7 +28,8 @@ class Vault(Engine):
 
     It passes the engine's commands through. It runs its own as a host would, by writing the
     engine's operands and starting it. Meanwhile the real host is shut out, and afterwards it reads
-    only the vault's result rows. `zeroize` erases every key, and so does any fault.
+    only the vault's result rows. `zeroize` erases every key, and so does any fault but a repeated
+    seed.
 
     Its program ends microcode.lst. Each step moves one word from a source to a sink.
     """
@@ -231,7 +232,7 @@ class Vault(Engine):
 
         is_locked = Const(0)
         if firmware.keys:
-            # Any fault erases every key, and ends the writing of one.
+            # Any other fault erases every key, and ends the writing of one.
             erases_all = command.zeroize | command.alarm.any() | faulted
             bounds_commit = path.gives(Sink.BEGIN, Sink.COMMIT, Sink.DONE)
             with m.If(bounds_commit | erases_all):
