@@ -18,6 +18,7 @@ from curvesmith.tools.process import write_files
 from curvesmith.tools.yosys import run_yosys
 from curvesmith.verilog import convert
 from curvesmith.verilog.circuit import Circuit, Submodule
+from curvesmith.verilog.identifiers import identifier
 
 SCRIPT = """
 design -reset; read_verilog -lib {others} stub.v; read_rtlil {name}.il; read_verilog {name}.v
@@ -46,7 +47,8 @@ class Watched(Circuit):
 
     def gold(self):
         """Amaranth's own netlist, and the commands that give our text the same names."""
-        renames = [f"rename u_{p.name} {p.name}" for p in self.parts if isinstance(p, Submodule)]
+        instances = [part.name for part in self.parts if isinstance(part, Submodule)]
+        renames = [f"rename {identifier(f'u_{name}')} {name}" for name in instances]
         for name, signal in self.registers():
             signal.name = f"paired_{name}"
             renames.append(f"rename {name} {signal.name}")
