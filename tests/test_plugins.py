@@ -323,6 +323,20 @@ def test_a_command_needs_no_operand(design, tmp_path):
     assert (int(answer["gx"], 16), int(answer["gy"], 16)) == TOY.base
 
 
+@pytest.mark.parametrize(
+    ("design", "name"),
+    [("compact", "reset"), ("compact", "keygen"), ("fast", "unloaded"), ("tiny", "field_add")],
+)
+def test_a_command_may_have_a_name_that_we_use_within(design, name):
+    kinds = {"operands": {"u": plugins.NUMBER}, "results": {"w": plugins.NUMBER}}
+    plugins.command(name, code=0x8000, **kinds, reference=lambda curve, u: [u])(lambda t, _, u: [u])
+    with curvesmith.simulate(design, TOY, ops=name) as core:
+        answer = core.request({"op": name, "u": "2"})
+    assert int(answer["w"], 16) == 2
+    measured = curvesmith.report(design, TOY, ops=name, target=None)
+    assert measured["cycles"] == {name: answer["cycles"]}
+
+
 def write_echo(path, name, code, comment=""):
     path.parent.mkdir(exist_ok=True)
     path.write_text(

@@ -16,7 +16,7 @@ from curvesmith.compiler.traced import Traced, folded
 from curvesmith.compiler.units import Act, Unit
 from curvesmith.compiler.verifier import check_secrecy, verify
 from curvesmith.errors import CompileError
-from curvesmith.interface.commands import RESULT_SLOTS, Operation, Slot, Status
+from curvesmith.interface.commands import PLUGIN_CODES, RESULT_SLOTS, Operation, Slot, Status
 
 SECRET_SLOTS = (Slot.K, Slot.D)
 
@@ -235,7 +235,8 @@ class Tracer:
 
     def command(self, *operations: Operation) -> None:
         """Starts the program of one or more commands. `finish` ends it."""
-        self._scope = operations[0].name.lower()
+        # A plug-in's name could be a label of a back end's own.
+        self._scope = "plugin." * (operations[0] in PLUGIN_CODES) + operations[0].name.lower()
         self._enter(self._new_block())
         self._program.entries |= dict.fromkeys(operations, self.block)
         self.lowering.start_command(operations[0])

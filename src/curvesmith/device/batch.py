@@ -80,7 +80,8 @@ def _dispatch(device: Device, fields: object) -> Reply:
         raise InputError("a request must be a JSON object")
     request = Request(fields)
     op = str(request["op"]).strip().lower()[:40]
-    if op in pins.REQUESTS:
+    # A plug-in's command may have such a name.
+    if op in pins.REQUESTS and op not in device.core.spec.names("ops"):
         pins.REQUESTS[op](device, request)
         return {"status": "ok"}
     if slots.is_named(op, request):
