@@ -1,6 +1,7 @@
 """The hashes of EdDSA (RFC 8032) and of BIP 340."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -9,18 +10,26 @@ from curvesmith.errors import InputError
 
 Message = bytes | BinaryIO
 
+CHUNK_BYTES = 1 << 16
 CONTEXT_LIMIT = 255
 ED25519_DOMAIN = b"SigEd25519 no Ed25519 collisions"
 _PREHASH_BYTES = 64
 
 
+def chunks(message: Message) -> Iterator[bytes]:
+    if isinstance(message, str):
+        raise InputError("a message is bytes or a binary file, not text")
+    if isinstance(message, bytes | bytearray | memoryview):
+        yield bytes(message)
+    else:
+        while chunk := message.read(CHUNK_BYTES):
+            yield chunk
+
+
 def _absorbed(state: Any, *parts: Message) -> Any:
     for part in parts:
-        if isinstance(part, bytes | bytearray | memoryview):
-            state.update(part)
-        else:
-            while block := part.read(1 << 16):
-                state.update(block)
+        for chunk in chunks(part):
+            state.update(chunk)
     return state
 
 

@@ -41,7 +41,7 @@ def _typed(kind: Curve | KeyType) -> Any:
 def _bare(types: Sequence[KeyType], private: bool, data: bytes, wrapping: str) -> Stored:
     """A key with no structure around it is of the first type that has its length."""
     if wrapping == "raw" and re.fullmatch(rb"[ -~\s]{16,}", data):
-        aside = "; a line that starts with # is a comment" * (b"#" in data)
+        aside = "; a key in hex or Base64 takes no # comment" * (b"#" in data)
         raise InputError(f"it is text, but no key in PEM, hex, Base64 or OpenSSH's form{aside}")
     for kind in types:
         if stored := kind.bare(data, private, wrapping == "hex"):

@@ -9,7 +9,7 @@ import sys
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO, cast
+from typing import Any, cast
 
 import webencodings
 
@@ -40,7 +40,7 @@ def read_bytes(path: FilePath, limit: int = DEFAULT_LIMIT) -> bytes:
     return data
 
 
-def unread_bytes(stream: BinaryIO) -> int | None:
+def unread_bytes(stream: Any) -> int | None:
     """What is left of an open file, if that can be known without reading it."""
     with suppress(OSError, AttributeError):
         if isinstance(getattr(stream, "raw", stream), io.FileIO):  # Not one that is unpacked.

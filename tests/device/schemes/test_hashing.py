@@ -3,9 +3,11 @@
 import io
 import logging
 import tracemalloc
+from functools import partial
 
 import pytest
 
+from curvesmith.arith import scheme_hashes
 from curvesmith.device.schemes import hashing
 from curvesmith.errors import InputError
 
@@ -45,3 +47,9 @@ def test_a_long_message_shows_progress(tmp_path, caplog, monkeypatch):
         assert b"".join(hashing.blocks(file)) == bytes(100_000)
     assert "--digest" in caplog.messages[0]
     assert caplog.messages[1:] == ["hashed 65,536 of 100,000 bytes"]
+
+
+@pytest.mark.parametrize("read", [hashing.held, partial(scheme_hashes.tagged_hash, "aux")])
+def test_text_is_no_message(read):
+    with pytest.raises(InputError, match="not text"):
+        read("abc")

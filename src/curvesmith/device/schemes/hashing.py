@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from curvesmith.arith import signatures
-from curvesmith.arith.scheme_hashes import Message
+from curvesmith.arith.scheme_hashes import CHUNK_BYTES, Message, chunks
 from curvesmith.device.device import Device, Outcome, UnsupportedError
 from curvesmith.device.request import Handler, Reply, Request, reply_in_hex
 from curvesmith.errors import InputError
@@ -17,7 +17,6 @@ from curvesmith.interface.registers import END_OF_MESSAGE
 from curvesmith.tools.process import progress
 
 MESSAGE_LIMIT = 1 << 30
-_BLOCK = 1 << 16
 _PROGRESS_SECONDS = 5
 _SLOW = "the core hashes this message itself, which is slow; with ECDSA, --digest avoids that"
 
@@ -47,8 +46,8 @@ def held(message: Message) -> bytes:
     would give the key away."""
     if isinstance(message, bytes | bytearray | memoryview):
         return bytes(message)
-    kept, size = io.BytesIO(), unread_bytes(message) or 0
-    while size <= MESSAGE_LIMIT and (block := message.read(1 << 20)):
+    kept, size, rest = io.BytesIO(), unread_bytes(message) or 0, chunks(message)
+    while size <= MESSAGE_LIMIT and (block := next(rest, None)):
         kept.write(block)
         size = max(size, kept.tell())
     if size > MESSAGE_LIMIT:
@@ -69,16 +68,9 @@ def buffered(device: Device, message: Message) -> bytes:
 
 def blocks(message: Message) -> Iterator[bytes]:
     """A message on its way to the core's hash, with progress if it is long."""
-    if isinstance(message, bytes | bytearray | memoryview):
-        if len(message) >= _BLOCK:
-            progress.info(_SLOW)
-        yield bytes(message)
-        return
-    if isinstance(message, str):
-        raise InputError("a message is bytes or a binary file, not text")
     size, done, shown = unread_bytes(message), 0, time.monotonic()
-    while block := message.read(_BLOCK):
-        if done < _BLOCK <= done + len(block):
+    for block in chunks(message):
+        if done < CHUNK_BYTES <= done + len(block):
             progress.info(_SLOW)
         elif time.monotonic() - shown > _PROGRESS_SECONDS:
             progress.info("hashed %s%s bytes", f"{done:,}", f" of {size:,}" if size else "")
