@@ -6,6 +6,7 @@ its arguments. A row of the kind `once` is an experiment that the bench cannot r
 """
 
 import ast
+import functools
 import json
 import re
 import shlex
@@ -58,6 +59,7 @@ def verilog_digest(texts: Iterable[str]) -> str:
     return cache.digest(" ".join(text.split()) for text in bare)
 
 
+@functools.cache
 def _without_comments(path: Path) -> str:
     text = path.read_text()
     return ast.unparse(ast.parse(text)) if path.suffix == ".py" else verilog_digest([text])
@@ -131,14 +133,14 @@ class Row:
         parts = [_without_comments(path) for path in sum(sources, [])]
         parts += [version for tool, version in self.tools().items() if tool != "curvesmith"]
         if self.kind == "probe":
-            return cache.digest(parts)
+            return cache.digest([*parts, _without_comments(Path(probes.__file__))])
         task = self.task()
         if isinstance(task.spec, units.UnitSpec):
             rtl = units.unit_rtl(task.spec)
         else:
             rtl = packaged_rtl(task.spec, task.packaging) if task.options else native_rtl(task.spec)
         if self.kind in ("cycles", "asic", "faults", "leakage"):
-            parts.append(remember.method())
+            parts += map(_without_comments, remember.method_files())
         if self.kind == "asic" and task.options:
             parts += task.options.library.files.values()
         return cache.digest([*parts, verilog_digest(rtl.files.values())])

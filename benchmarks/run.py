@@ -132,10 +132,10 @@ def main() -> int:
     add("--again", action="store_true", help="also measure the rows that have not changed")
     add("--list", action="store_true", help="only list the rows, in the order of measuring")
     add("--tables", action="store_true", help="only fill the tables from results.json")
-    arguments = parser.parse_args()
+    arguments, options = parser.parse_known_args()  # A row's name may hold options.
     if not arguments.minutes > 0:
         parser.error("--minutes must be above 0")
-    patterns = arguments.patterns + ["^cycles "] * arguments.quick
+    patterns = arguments.patterns + options + ["^cycles "] * arguments.quick
     jobs = [job for job in all_jobs() if job.row.kind != "once" and job.matches(patterns)]
     jobs = [job for job in jobs if job.row.name == " ".join(patterns)] or jobs
     if not jobs:

@@ -25,11 +25,15 @@ _METHOD = (
 )
 
 
+def method_files() -> list[Path]:
+    """The code that runs a core and counts what it does."""
+    paths = [path for pattern in _METHOD for path in sorted(_PACKAGE.glob(pattern))]
+    return [*paths, HARNESS / "gates.cc"]
+
+
 @functools.cache
 def method() -> str:
-    """The digest of the code that runs a core and counts what it does."""
-    paths = [path for pattern in _METHOD for path in sorted(_PACKAGE.glob(pattern))]
-    return cache.digest(path.read_bytes() for path in (*paths, HARNESS / "gates.cc"))
+    return cache.digest(path.read_bytes() for path in method_files())
 
 
 def remembered(key: Iterable[str], measure: Callable[[], Figures]) -> Figures:
