@@ -64,6 +64,7 @@ def report(
     pnr: bool = False,
     liberty: FilePath | None = None,
     clock_mhz: float | None = None,
+    op: str | None = None,
     **settings: object,
 ) -> dict[str, Any]:
     """Measure a core, and return what `report --json` prints. With no `target`, only its cycles."""
@@ -71,5 +72,5 @@ def report(
     from curvesmith.measure.subjects import Subject
 
     load_installed()
-    options = Options(target, pnr, liberty=liberty, clock_mhz=clock_mhz) if target else None
+    options = Options(target, pnr, liberty=liberty, clock_mhz=clock_mhz, op=op) if target else None
     return Subject(os.fspath(design), curve, settings).task(options).run()

@@ -148,7 +148,8 @@ def _run_on_gates(spec: Spec, job: workload.Job, netlist: Netlist) -> Activity:
     progress.info("simulating %s on the mapped netlist", job.request["op"])
     gates = GateTransport(compiled(spec), netlist)
     with Device(gates.core, gates) as device:
-        gates.probe.take_activity()  # That of the reset.
+        job = workload.prepare(device, job, "the mapped netlist")
+        gates.probe.take_activity()  # That of the reset and the set-up.
         workload.perform(device, job, "the mapped netlist")
         return gates.probe.take_activity()
 

@@ -108,7 +108,7 @@ def _job(core: Core, command: Command, op: str, sample: int, in_slot: bool = Fal
 
 def job(core: Core, op: str, sample: int = 0) -> Job | None:
     """None if `op` has no reference, and so is not measured."""
-    if op == "keygen":
+    if op == "keygen" and op not in core.spec.names("ops"):  # That would be a plug-in's.
         return _job(core, Operation.MUL_BASE.on("prime"), "mul", sample)
     use = slot_operations(core).get(op)
     op = use.op if use else op
@@ -121,10 +121,16 @@ def job(core: Core, op: str, sample: int = 0) -> Job | None:
     return replace(work, request=request, setup={"op": "key_import", "slot": 0, "use": op, **key})
 
 
-def perform(device: Device, work: Job, model: str = "the Verilog") -> int:
-    """Return the cycles that a job takes. A core that gets it wrong has no figures."""
+def prepare(device: Device, work: Job, model: str = "the Verilog") -> Job:
+    """Run a job's set-up, and return what is left to measure."""
     if work.setup:
         perform(device, Job(work.setup, {}), model)
+    return replace(work, setup=None)
+
+
+def perform(device: Device, work: Job, model: str = "the Verilog") -> int:
+    """Return the cycles that a job takes. A core that gets it wrong has no figures."""
+    prepare(device, work, model)
     return _checked(work, batch.request(device, work.request), model)
 
 
