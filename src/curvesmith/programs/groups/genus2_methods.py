@@ -15,7 +15,7 @@ from curvesmith.compiler.units import Columns, ColumnTable, Validity
 from curvesmith.formulas.genus2 import Coefficients, Mumford
 from curvesmith.interface.commands import DIVISOR_A, Slot, Status
 from curvesmith.programs.countermeasures import Defence, confirm
-from curvesmith.programs.groups.genus2_coordinates import Coordinates, Element
+from curvesmith.programs.groups.genus2_coordinates import Affine, Coordinates, Element
 from curvesmith.programs.groups.genus2_law import GroupLaw, TracedDivisor
 from curvesmith.programs.groups.scalars import choose
 
@@ -119,23 +119,30 @@ class Jacobian(GroupLaw):
         power = self._accumulator("power", base.coordinates)
         multiple = self._accumulator("multiple", base.coordinates)
 
-        (adds,) = self.t.variables("adds", [self.no])
+        # Deciding the next branch during the doubling keeps the multipliers busy, at the price of
+        # more connections. An affine core waits for its inverters in any case.
+        looks_ahead = not isinstance(group, Affine)
+        adds = self.t.variables("adds", [self.no]) if looks_ahead else ()
 
         def double_power() -> None:
-            """The next branch is decided meanwhile, so that the multipliers never wait for it."""
             with self.doing(Work.DOUBLING):
                 self.t.assign(power, group.double(power))
             move_on()
-            self.t.assign([adds], [is_started & is_nonzero])
+            if looks_ahead:
+                self.t.assign(adds, [is_started & is_nonzero])
 
         with self.t.repeat(self.columns, "right_to_left"):
-            with self.t.when(adds) as otherwise:
+            with self.t.when(adds[0] if looks_ahead else is_started & is_nonzero) as otherwise:
                 with self.doing(Work.ADDING):
                     self.t.assign(multiple, group.add(power, multiple))
                 double_power()
                 otherwise()
-                self.t.assign(multiple, choose(self.t, is_started, multiple, power))
-                self.t.assign([is_started], [is_started | is_nonzero])
+                if looks_ahead:
+                    self.t.assign(multiple, choose(self.t, is_started, multiple, power))
+                    self.t.assign([is_started], [is_started | is_nonzero])
+                else:
+                    with self.t.when(is_nonzero):
+                        self.t.assign([*multiple, is_started], [*power, self.yes])
                 double_power()
         self._finish_if_generic(multiple, is_started)
 

@@ -103,9 +103,10 @@ _TWO_LUTS = "A Virtex-II slice holds two LUTs, so a ratio of 2 is the same area 
 _CONSTANT = "Our inverter always takes its worst case of 2m steps; the paper gives a mean."
 _TOO_FAST = (
     "With the paper's digit and formulae we lose on binary types 1 and 2 over GF(2^89). "
-    "Erratum: by its own counts, at 6 cycles a product, those need at least 33,108 and 28,569 "
-    "cycles, and it gives 19,390 and 26,690. A 32-bit digit would explain both; that it had one is "
-    "our guess."
+    "Erratum: by its own counts, at 6 cycles a product, type 1 needs at least 33,108 cycles, and "
+    "it gives 19,390. Its 26,690 for type 2 is doubtful: that needs the products which a base with "
+    "Z = 1 saves, and no idle cycle. A 32-bit digit would explain both; that it had one is our "
+    "guess."
 )
 
 
