@@ -11,6 +11,7 @@ from curvesmith.arith.toy import toy_prime_curve
 from curvesmith.export import ecp5, floorplan
 from curvesmith.export.store import native_rtl
 from curvesmith.tools.nextpnr import Layout
+from curvesmith.tools.yosys import run_yosys
 
 
 def planned(squares, flip_flops=0):
@@ -92,6 +93,16 @@ def test_fillers_are_not_counted_as_used(tmp_path):
 def test_only_pipelined_gets_one(chosen, small_core):
     assert ecp5.needs_floorplan(native_rtl(chosen("pipelined Curve25519")[0]))
     assert not ecp5.needs_floorplan(native_rtl(small_core))
+
+
+def test_the_logic_of_the_microcode_stays_behind_its_address_register(chosen, tmp_path):
+    """The only flip-flops are the address's."""
+    rtl, name = native_rtl(chosen("pipelined Curve25519")[0]), "curvesmith_microcode"
+    steps = "; ".join(ecp5.preparation(rtl))
+    assert steps in ecp5.flow_files(rtl)[ecp5.FLOW]
+    (tmp_path / "rom.v").write_text(rtl.modules[name])
+    script = f"read_verilog rom.v; {steps}; synth_ecp5 -top {name}; "
+    run_yosys(script + "select -assert-count 10 t:TRELLIS_FF", tmp_path)
 
 
 @pytest.mark.full

@@ -32,6 +32,13 @@ def placer_options(rtl: Rtl) -> tuple[str, ...]:
     return _FOR_TIMING if needs_floorplan(rtl) else ()
 
 
+def preparation(rtl: Rtl) -> list[str]:
+    """Yosys would move the address register of a ROM in logic to its output, and so put the ROM
+    on the path of the next address. Once the ROM is gates, the register stays where it is."""
+    late = (name for name, text in rtl.modules.items() if "sparse_rom[fetched]" in text)
+    return [step for name in late for step in (f"proc {name}", f"memory_map {name}/sparse_rom")]
+
+
 def _own_path(module: str) -> str:
     return f"flows/ecp5/{module}.v"
 
@@ -48,6 +55,6 @@ def flow_files(rtl: Rtl) -> dict[str, str]:
     if has_floorplan := needs_floorplan(rtl):
         files[FLOORPLAN] = Path(floorplan.__file__).read_text()
     options = (*PART_OPTIONS, *placer_options(rtl))
-    floorplanner = FLOORPLAN * has_floorplan
-    script = render("ecp5.mk", rtl=rtl, sources=sources, options=options, floorplan=floorplanner)
+    steps = {"preparation": preparation(rtl), "floorplan": FLOORPLAN * has_floorplan}
+    script = render("ecp5.mk", rtl=rtl, sources=sources, options=options, **steps)
     return files | {FLOW: script}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from curvesmith.export import ecp5
 from curvesmith.export.primitives import with_primitives
 from curvesmith.tools.yosys import cached_yosys
 from curvesmith.verilog.convert import Rtl
@@ -77,9 +78,10 @@ def count_resources(cells: dict[str, int], lut_depth: int) -> dict[str, int]:
 def synthesize(rtl: Rtl, target: str, options: str = "") -> Path:
     """Return a folder with cells.json and, for a family that nextpnr has, netlist.json."""
     family, rtl = FAMILIES[target], with_primitives(rtl, target)
+    steps = ecp5.preparation(rtl) if target == "ecp5" else []
     script = _SCRIPT.format(
         files=" ".join(rtl.files),
-        prepare=family.prepare,
+        prepare=family.prepare + "".join(f"{step}\n" for step in steps),
         synthesis=f"{family.synthesis} {options}".strip(),
         top=rtl.top,
         export=_EXPORT if family.can_route else "",
